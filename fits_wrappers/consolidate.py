@@ -1,0 +1,108 @@
+"""Merge the tools' reports into one description, keeping who said what."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from fits_wrappers import identify
+from fits_wrappers.model import Description, Field, Problem, Value, Verdict
+from fits_wrappers.normalise import agree, normalise, text
+from fits_wrappers.report import Report
+from fits_wrappers.vocabulary import FILE_INFO, kind_of
+
+# Together these keep a record, even in four-byte characters, under MongoDB's 16 MB.
+MAX_CHARACTERS = 2000
+MAX_FIELDS = 1500
+
+Candidates = list[tuple[Value, list[str]]]
+
+
+def consolidate(
+    reports: Mapping[str, Report],
+    extension: str,
+    problems: Iterable[Problem] = (),
+    microseconds: Mapping[str, int] | None = None,
+) -> Description:
+    """Merge `reports`, whose order is the tools' rank."""
+    decision = identify.decide(reports, extension)
+    metadata, capped = _merge(reports)
+    verdicts = [
+        Verdict(tool=tool, valid=report.valid, reason=shorten(report.reason))
+        for tool, report in reports.items()
+        if report.valid is not None
+    ]
+    problems = list(problems)
+    # A check that broke off may have been about to find damage, so the others do not vouch.
+    vouched = bool(verdicts) and not any(problem.kind != "error" for problem in problems)
+    if capped:
+        message = shorten(f"too long or too many, and cut short: {', '.join(sorted(capped))}")
+        problems.append(Problem(kind="capped", tool="sadm", message=message))
+    invalid = any(not verdict.valid for verdict in verdicts)
+    return Description.model_validate(
+        {
+            "category": decision.category,
+            "identity": decision.identity,
+            "dissent": decision.dissent,
+            "conflict": decision.conflict,
+            "misnamed": decision.misnamed,
+            "validity": "invalid" if invalid else "valid" if vouched else "unchecked",
+            "verdicts": verdicts,
+            "metadata": metadata,
+            "problems": problems,
+            "microseconds": microseconds or {},
+        }
+    )
+
+
+def shorten(message: object) -> str:
+    """A tool's message as one printable line."""
+    return " ".join((text(message) or "").split())[:300]
+
+
+def _merge(reports: Mapping[str, Report]) -> tuple[list[dict[str, Any]], set[str]]:
+    found: dict[tuple[str, str], Candidates] = {}
+    capped = set()
+    room = MAX_FIELDS
+    for tool, report in reports.items():
+        for section, name, raw in report.values:
+            value = normalise(name, raw)
+            if value is None:
+                continue
+            if not room:
+                capped.add(name)
+                break
+            if isinstance(value, str) and len(value) > MAX_CHARACTERS:
+                capped.add(name)
+                value = value[:MAX_CHARACTERS]
+            candidates = found.setdefault(("fileinfo" if name in FILE_INFO else section, name), [])
+            for other, tools in candidates:
+                if agree(name, value, other):
+                    tools += [tool] * (tool not in tools)
+                    break
+            else:
+                candidates.append((value, [tool]))
+                room -= 1
+    fields = []
+    for (section, name), candidates in found.items():
+        conflict = len(candidates) > 1 and kind_of(name) != "list"
+        if conflict:
+            candidates.sort(key=lambda candidate: -len(candidate[1]))  # stable: rank breaks ties
+        for value, tools in candidates:
+            status = "CONFLICT" if conflict else "AGREED" if tools[1:] else "SINGLE_RESULT"
+            fields.append(
+                {"section": section, "name": name, "value": value, "tools": tools, "status": status}
+            )
+    return fields, capped
+
+
+def winners(metadata: Iterable[Field]) -> dict[str, Any]:
+    """The winning value of each element by name, with a list of such objects under "track"."""
+    values: dict[str, Any] = {}
+    tracks: dict[str, dict[str, Any]] = {}
+    for field in metadata:
+        in_track = field.section.startswith("track/")
+        target = tracks.setdefault(field.section, {}) if in_track else values
+        if kind_of(field.name) == "list":
+            target.setdefault(field.name, []).append(field.value)
+        else:
+            target.setdefault(field.name, field.value)
+    return values | {"track": list(tracks.values())} if tracks else values

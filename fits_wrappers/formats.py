@@ -1,0 +1,277 @@
+"""What we know about formats, as tables: aliases, ancestry, categories, names and extensions."""
+
+from functools import cache
+from typing import Literal
+
+UNKNOWN = "application/octet-stream"
+TEXT = "text/plain"
+XML = "application/xml"
+ZIP = "application/zip"
+OLE = "application/x-ole-storage"
+PDF = "application/pdf"
+ILLUSTRATOR = "application/illustrator"
+OOXML = "application/vnd.openxmlformats-officedocument."
+DOCX = OOXML + "wordprocessingml.document"
+XLSX = OOXML + "spreadsheetml.sheet"
+PPTX = OOXML + "presentationml.presentation"
+ODF = "application/vnd.oasis.opendocument."
+EPUB = "application/epub+zip"
+ENCRYPTED_OFFICE = "application/x-ooxml-protected"
+WORDPERFECT = "application/vnd.wordperfect"
+
+# MIME type: name, extensions, parent. A parent is a format that the file also is, or that a
+# cruder tool cannot tell it from. The first type to list an extension is what that name promises.
+FORMATS: dict[str, tuple[str, str, str | None]] = {
+    TEXT: ("Plain text", "txt", None),
+    "text/csv": ("Comma-Separated Values (CSV)", "csv", TEXT),
+    "text/tab-separated-values": ("Tab-Separated Values", "tsv", TEXT),
+    "text/markdown": ("Markdown", "md", TEXT),
+    "text/html": ("Hypertext Markup Language", "html htm", TEXT),
+    "application/xhtml+xml": ("Extensible Hypertext Markup Language", "xhtml", "text/html"),
+    XML: ("Extensible Markup Language", "xml", TEXT),
+    "application/json": ("JSON", "json", TEXT),
+    "application/rtf": ("Rich Text Format", "rtf", TEXT),
+    "application/mbox": ("Mailbox", "mbox", TEXT),
+    "message/rfc822": ("Internet Message Format", "eml", TEXT),
+    "multipart/related": ("MHTML", "mht mhtml", "message/rfc822"),
+    PDF: ("Portable Document Format", "pdf", None),
+    "application/postscript": ("PostScript", "ps eps", TEXT),
+    ILLUSTRATOR: ("Adobe Illustrator", "", PDF),
+    ZIP: ("ZIP Format", "zip", None),
+    DOCX: ("Office Open XML Document", "docx", ZIP),
+    XLSX: ("Office Open XML Workbook", "xlsx", ZIP),
+    PPTX: ("Office Open XML Presentation", "pptx", ZIP),
+    ODF + "text": ("OpenDocument Text", "odt", ZIP),
+    ODF + "spreadsheet": ("OpenDocument Spreadsheet", "ods", ZIP),
+    ODF + "presentation": ("OpenDocument Presentation", "odp", ZIP),
+    EPUB: ("EPUB", "epub", ZIP),
+    "application/java-archive": ("Java Archive", "jar", ZIP),
+    "application/vnd.android.package-archive": ("Android Package", "", "application/java-archive"),
+    "application/vnd.google-earth.kmz": ("Keyhole Markup Language (Container)", "", ZIP),
+    "application/vnd.apple.pages": ("Apple Pages", "", ZIP),
+    "application/vnd.apple.numbers": ("Apple Numbers", "", ZIP),
+    "application/vnd.apple.keynote": ("Apple Keynote", "", ZIP),
+    OLE: ("OLE2 Compound Document", "", None),
+    "application/msword": ("Microsoft Word Binary File Format", "doc", OLE),
+    "application/vnd.ms-excel": ("Microsoft Excel", "xls", OLE),
+    "application/vnd.ms-powerpoint": ("Microsoft PowerPoint Presentation", "ppt", OLE),
+    "application/vnd.ms-outlook": ("Microsoft Outlook Message", "", OLE),
+    ENCRYPTED_OFFICE: ("Microsoft Office Encrypted Document", "", OLE),
+    WORDPERFECT: ("WordPerfect Document", "", None),
+    "application/vnd.lotus-1-2-3": ("Lotus 1-2-3 Worksheet", "", None),
+    "application/x-quattro-pro": ("Quattro Pro Spreadsheet", "", "application/vnd.lotus-1-2-3"),
+    "application/x-mobipocket-ebook": ("Mobipocket", "", "application/vnd.palm"),
+    "application/x-fictionbook+xml": ("FictionBook", "", XML),
+    "image/jpeg": ("JPEG", "jpg jpeg jpe", None),
+    "image/png": ("Portable Network Graphics", "png", None),
+    "image/gif": ("Graphics Interchange Format", "gif", None),
+    "image/tiff": ("Tagged Image File Format", "tif tiff", None),
+    "image/bmp": ("Windows Bitmap", "bmp", None),
+    "image/webp": ("WebP", "webp", None),
+    "image/jp2": ("JPEG 2000 JP2", "jp2", None),
+    "image/jpx": ("JPEG 2000 JPX", "jpx jpf", "image/jp2"),
+    "image/heif": ("High Efficiency Image File Format", "heic heif", None),
+    "image/avif": ("AV1 Image File Format", "avif", "image/heif"),
+    "image/svg+xml": ("Scalable Vector Graphics", "svg", XML),
+    "audio/mpeg": ("MPEG 1/2 Audio Layer 3", "mp3", None),
+    "audio/x-wav": ("Waveform Audio", "wav", None),
+    "audio/x-aiff": ("Audio Interchange File Format", "aiff aif aifc", None),
+    "audio/flac": ("Free Lossless Audio Codec", "flac", None),
+    "audio/x-ape": ("Monkey's Audio", "", None),
+    "audio/x-musepack": ("Musepack", "", None),
+    "audio/x-wavpack": ("WavPack", "", None),
+    "application/ogg": ("Ogg", "ogg", None),
+    "audio/ogg": ("Ogg Audio", "oga opus", "application/ogg"),
+    "video/ogg": ("Ogg Video", "ogv", "application/ogg"),
+    "video/mp4": ("MPEG-4", "mp4 m4v", None),
+    "audio/mp4": ("MPEG-4 Audio", "m4a m4b", "video/mp4"),
+    "video/3gpp": ("3GPP", "3gp", "video/mp4"),
+    "video/quicktime": ("Quicktime", "mov", "video/mp4"),
+    "video/x-matroska": ("Matroska", "mkv mka", None),
+    "video/webm": ("WebM", "webm", "video/x-matroska"),
+    "video/x-msvideo": ("Audio/Video Interleaved Format", "avi", None),
+    "video/x-ms-asf": ("Advanced Systems Format", "asf", None),
+    "audio/x-ms-wma": ("Windows Media Audio", "wma", "video/x-ms-asf"),
+    "video/x-ms-wmv": ("Windows Media Video", "wmv", "video/x-ms-asf"),
+    "video/mpeg": ("MPEG Video", "mpg mpeg", None),
+    "video/mp2t": ("MPEG Transport Stream", "", "video/mpeg"),
+    "application/mxf": ("Material Exchange Format (MXF)", "mxf", None),
+    "application/gzip": ("GZIP Format", "gz", None),
+    "application/x-tar": ("Tape Archive Format", "tar", None),
+    "application/x-7z-compressed": ("7Zip format", "7z", None),
+    "application/vnd.microsoft.portable-executable": ("Windows Executable", "exe", None),
+}
+
+# Parents of whole families, by the start of the type.
+_FAMILIES = {
+    ODF: ZIP,
+    OOXML: ZIP,
+    "application/vnd.sun.xml.": ZIP,
+    "application/vnd.ms-word.": DOCX,
+    "application/vnd.ms-excel.": XLSX,
+    "application/vnd.ms-powerpoint.": PPTX,
+    OOXML + "wordprocessingml.": DOCX,
+    OOXML + "spreadsheetml.": XLSX,
+    OOXML + "presentationml.": PPTX,
+    "text/": TEXT,
+}
+_SUFFIXES = {"+xml": XML, "+zip": ZIP, "+json": "application/json"}
+_RAW = (
+    "x-adobe-dng x-canon-cr2 x-nikon-nef x-nikon-nrw x-sony-arw x-sony-sr2 x-pentax-pef "
+    "x-olympus-orf x-epson-erf x-kodak-dcr x-hasselblad-3fr x-samsung-srw x-raw dng"
+)
+CAMERA_RAW = frozenset(f"image/{name}" for name in _RAW.split())
+
+_SPELLINGS = {
+    UNKNOWN: "application/x-empty inode/x-empty application/unknown application/x-compress-ttcomp",
+    TEXT: "application/x-wine-extension-ini application/x-setupscript text/troff",
+    XML: "text/xml",
+    "text/csv": "application/csv",
+    "application/rtf": "text/rtf",
+    "application/json": "application/x-ndjson",
+    "application/javascript": "text/javascript",
+    ZIP: "application/x-zip-compressed application/x-tika-ooxml",
+    OLE: "application/cdfv2 application/vnd.ms-office application/x-tika-msoffice "
+    "application/cdfv2-corrupt",
+    ENCRYPTED_OFFICE: "application/encrypted application/cdfv2-encrypted "
+    "application/x-tika-ooxml-protected",
+    ODF + "database": ODF + "base",
+    WORDPERFECT: "application/wordperfect application/wordperfect5.1",
+    "application/vnd.lotus-1-2-3": "application/lotus123 application/x-123",
+    ILLUSTRATOR: "application/vnd.adobe.illustrator",
+    "application/x-netcdf": "application/netcdf",
+    "application/gzip": "application/x-gzip",
+    "application/vnd.rar": "application/x-rar application/x-rar-compressed",
+    "application/x-sqlite3": "application/vnd.sqlite3",
+    "application/x-executable": "application/x-pie-executable application/x-sharedlib "
+    "application/x-elf application/x-object",
+    "application/vnd.microsoft.portable-executable": "application/x-dosexec "
+    "application/x-msdownload",
+    "image/bmp": "image/x-ms-bmp image/x-bmp",
+    "image/png": "image/apng image/vnd.mozilla.apng",
+    "image/heif": "image/heic image/heic-sequence image/heif-sequence",
+    "image/vnd.adobe.photoshop": "application/vnd.adobe.photoshop",
+    "image/vnd.microsoft.icon": "image/x-icon",
+    "image/x-portable-graymap": "image/x-portable-greymap",
+    "audio/x-wav": "audio/wav audio/wave audio/x-wave audio/vnd.wave",
+    "audio/x-aiff": "audio/aiff",
+    "audio/flac": "audio/x-flac",
+    "audio/mp4": "audio/x-m4a audio/m4a",
+    "audio/ogg": "audio/vorbis audio/opus audio/speex audio/x-oggflac",
+    "audio/aac": "audio/x-aac audio/x-hx-aac-adts",
+    "audio/x-ape": "audio/x-monkeys-audio",
+    "video/ogg": "video/theora",
+    "video/mp4": "application/mp4 video/x-m4v",
+    "video/mpeg": "video/mp2p video/mpv",
+    "video/x-matroska": "application/x-matroska audio/x-matroska video/matroska audio/matroska",
+    "video/webm": "audio/webm",
+    "video/x-msvideo": "video/avi video/vnd.avi",
+}
+_ALIASES = {alias: mime for mime, aliases in _SPELLINGS.items() for alias in aliases.split()}
+
+# Types for formats to which PRONOM gives none, or too broad a one, by the start of their name.
+BY_PRONOM_NAME = {
+    "Adobe Illustrator": ILLUSTRATOR,
+    "Apple Lossless": "audio/mp4",
+    "Apple iWork Pages": "application/vnd.apple.pages",
+    "Apple iWork Numbers": "application/vnd.apple.numbers",
+    "Apple iWork Keynote": "application/vnd.apple.keynote",
+    "Audio Interchange File Format": "audio/x-aiff",
+    "Direct Stream Digital Stream": "audio/x-dsf",
+    "FictionBook": "application/x-fictionbook+xml",
+    "Matroska": "video/x-matroska",
+    "Microsoft Office Encrypted": ENCRYPTED_OFFICE,
+    "Microsoft Office Open XML": ZIP,
+    "Monkey's Audio": "audio/x-ape",
+    "OLE2 Compound Document": OLE,
+    "PocketMobi": "application/x-mobipocket-ebook",
+    "Quattro Pro": "application/x-quattro-pro",
+}
+
+Kind = Literal["document", "image", "audio", "video", "other"]
+
+# The first entry whose prefix matches the type, or else one of its ancestors, decides.
+_CATEGORIES: tuple[tuple[Kind, tuple[str, ...]], ...] = (
+    ("document", ("image/vnd.djvu", "audio/x-mpegurl", "audio/mpegurl", "audio/x-scpls")),
+    ("image", ("image/", ILLUSTRATOR, ODF + "graphics", ODF + "image", "application/dicom")),
+    ("audio", ("audio/", "application/ogg")),
+    ("video", ("video/", "application/mxf", "application/vnd.rn-realmedia")),
+    ("other", (ODF + "database",)),
+    (
+        "document",
+        (
+            *("text/", "message/", PDF, ODF, OOXML, EPUB, ENCRYPTED_OFFICE, WORDPERFECT),
+            *("application/msword", "application/vnd.ms-excel", "application/vnd.ms-powerpoint"),
+            *("application/vnd.ms-outlook", "application/vnd.lotus-", "application/vnd.sun.xml."),
+            *("application/vnd.apple.pages", "application/vnd.apple.numbers"),
+            *("application/vnd.apple.keynote", "application/x-mobipocket-ebook"),
+            "application/javascript",
+        ),
+    ),
+)
+_PRONOM_CLASSES: tuple[tuple[Kind, tuple[str, ...]], ...] = (
+    ("video", ("Video",)),
+    ("audio", ("Audio",)),
+    ("image", ("Image",)),
+    ("document", ("Text", "Word", "Spreadsheet", "Presentation", "Page Description", "Email")),
+)
+_PROMISES = {
+    extension: mime
+    for mime, (_, extensions, _) in reversed(FORMATS.items())
+    for extension in extensions.split()
+}
+
+
+@cache
+def canonical(mime: str | None) -> str | None:
+    """One spelling for a type, or None for one that says nothing. Of a list, the first."""
+    first = (mime or UNKNOWN).replace(";", ",").split(",")[0].strip().lower()
+    first = _ALIASES.get(first, first)
+    return None if first in ("", UNKNOWN) else first
+
+
+@cache
+def lineage(mime: str) -> tuple[str, ...]:
+    """The type and its ancestors, nearest first."""
+    if mime in FORMATS:
+        parent = FORMATS[mime][2]
+    elif mime in CAMERA_RAW:
+        parent = "image/tiff"
+    else:
+        parents = [p for start, p in _FAMILIES.items() if mime.startswith(start)]
+        parents += [p for end, p in _SUFFIXES.items() if mime.endswith(end)]
+        parent = parents[-1] if parents else None
+    return (mime, *lineage(parent)) if parent else (mime,)
+
+
+def is_a(mime: str, *ancestors: str) -> bool:
+    return any(step in ancestors for step in lineage(mime))
+
+
+@cache
+def related(one: str, other: str) -> bool:
+    """Whether two types can both be true of one file."""
+    both = {one, other}
+    either_way = ({ILLUSTRATOR, "application/postscript"}, {"application/xhtml+xml", XML})
+    return is_a(one, other) or is_a(other, one) or both in either_way
+
+
+@cache
+def category(mime: str, pronom_class: str = "") -> Kind:
+    for step in lineage(mime):
+        for kind, starts in _CATEGORIES:
+            if step.startswith(starts):
+                return kind
+    for kind, words in _PRONOM_CLASSES:
+        if any(word in pronom_class for word in words):
+            return kind
+    return "other"
+
+
+def name(mime: str) -> str:
+    return FORMATS[mime][0] if mime in FORMATS else mime
+
+
+def promised(extension: str) -> str | None:
+    """The type that an extension leads people to expect, where it has one clear meaning."""
+    return _PROMISES.get(extension)

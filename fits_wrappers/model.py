@@ -1,0 +1,63 @@
+"""The consolidated description of a file."""
+
+from typing import Literal
+
+from pydantic import BaseModel
+
+Value = str | int | float
+Category = Literal["document", "image", "audio", "video", "other"]
+Validity = Literal["valid", "invalid", "unchecked"]
+Status = Literal["AGREED", "SINGLE_RESULT", "CONFLICT"]
+Failure = Literal["timeout", "memory", "crash"]
+ProblemKind = Literal["unreadable", "changed", "error", "limit", "capped"] | Failure
+
+
+class Identity(BaseModel):
+    """A format that one or more tools took the file for."""
+
+    format: str
+    mime: str
+    version: str | None = None
+    puid: str | None = None
+    tools: list[str]
+
+
+class Field(BaseModel):
+    """One value and who gave it. Of values in conflict, the winner comes first."""
+
+    section: str
+    name: str
+    value: Value
+    tools: list[str]
+    status: Status
+
+
+class Verdict(BaseModel):
+    """The outcome of one structural check."""
+
+    tool: str
+    valid: bool
+    reason: str = ""
+
+
+class Problem(BaseModel):
+    """Something that kept sadm from describing the file in full."""
+
+    kind: ProblemKind
+    tool: str
+    message: str
+
+
+class Description(BaseModel):
+    """All that the tools found. `identity` is None where the content was not recognised."""
+
+    category: Category = "other"
+    identity: Identity | None = None
+    dissent: list[Identity] = []
+    conflict: bool = False
+    misnamed: bool = False
+    validity: Validity = "unchecked"
+    verdicts: list[Verdict] = []
+    metadata: list[Field] = []
+    problems: list[Problem] = []
+    microseconds: dict[str, int] = {}

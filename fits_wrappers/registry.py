@@ -1,0 +1,135 @@
+"""Which tool reads which format in which profile. The order is the tools' rank."""
+
+import shutil
+import subprocess
+from collections.abc import Callable
+from functools import cache
+from typing import NamedTuple
+
+from fits_wrappers import formats
+from fits_wrappers.formats import is_a
+
+Test = Callable[[str, str], bool]  # of the detected MIME type and category
+
+
+class Tool(NamedTuple):
+    """A wrapper: its module in `fits_wrappers.tools`, and the distribution that does its work."""
+
+    name: str
+    distribution: str
+    default: Test
+    full: Test | None = None  # what it also reads in the full profile
+    understudies: str | None = None  # it also runs when this tool fails
+    program: str | None = None
+    install: str = ""
+
+
+def _types(*types: str) -> Test:
+    return lambda mime, _: is_a(mime, *types)
+
+
+def _always(mime: str, category: str) -> bool:
+    return True
+
+
+def _media(mime: str, category: str) -> bool:
+    return category in ("audio", "video")
+
+
+_tagged = _types(
+    "audio/mpeg", "audio/x-wav", "audio/x-aiff", "audio/flac", "audio/ogg", "audio/mp4"
+)
+_PILLOW = ("jpeg", "png", "gif", "tiff", "bmp", "webp", "heif", "vnd.microsoft.icon")
+
+
+def _picture(mime: str, category: str) -> bool:
+    # Pillow takes a camera's raw file for a TIFF, and describes the thumbnail.
+    return is_a(mime, *(f"image/{name}" for name in _PILLOW)) and mime not in formats.CAMERA_RAW
+
+
+def _other_media(mime: str, category: str) -> bool:
+    return _media(mime, category) and not _tagged(mime, category)
+
+
+def _left_to_exiftool(mime: str, category: str) -> bool:
+    if category == "image":
+        return not _picture(mime, category) and not is_a(mime, "image/jp2", formats.ZIP)
+    return is_a(mime, "application/postscript", "image/vnd.djvu", "application/x-mobipocket-ebook")
+
+
+def _known_to_exiftool(mime: str, category: str) -> bool:
+    office = (formats.PDF, formats.OLE, formats.ZIP, "application/rtf", "text/html")
+    return category in ("image", "audio", "video") or is_a(mime, *office)
+
+
+def _left_to_tika(mime: str, category: str) -> bool:
+    iwork = mime.startswith("application/vnd.apple.") and is_a(mime, formats.ZIP)
+    return iwork or mime in ("message/rfc822", "application/vnd.ms-outlook")
+
+
+def _known_to_tika(mime: str, category: str) -> bool:
+    office = (formats.PDF, formats.OLE, formats.ZIP, formats.WORDPERFECT, "application/rtf")
+    return category == "document" and is_a(mime, *office, "text/html", "application/x-quattro-pro")
+
+
+# These run on every file, and their verdict on its type picks the readers.
+IDENTIFIERS = (
+    Tool("siegfried", "pygfried", _always),
+    Tool("libmagic", "pylibmagic", _always),
+)
+READERS = (
+    Tool("structure", "sadm-4v", _always),
+    Tool("pillow", "pillow", _picture),
+    Tool("jpylyzer", "jpylyzer", lambda mime, _: mime == "image/jp2"),
+    Tool("pikepdf", "pikepdf", _types(formats.PDF)),
+    Tool("zipfile", "sadm-4v", _types(formats.ZIP)),
+    Tool("olefile", "olefile", _types(formats.OLE)),
+    Tool("rtf", "sadm-4v", _types("application/rtf")),
+    Tool("wordperfect", "sadm-4v", _types(formats.WORDPERFECT)),
+    Tool("text", "chardet", _types(formats.TEXT)),
+    Tool("tinytag", "tinytag", _tagged),
+    Tool("mediainfo", "pymediainfo", _other_media, _media, understudies="tinytag"),
+    Tool(
+        "exiftool",
+        "pyexiftool",
+        _left_to_exiftool,
+        _known_to_exiftool,
+        understudies="pillow",
+        program="exiftool",
+        install="apt install libimage-exiftool-perl",
+    ),
+    Tool("tika", "iscc-tika", _left_to_tika, _known_to_tika),
+)
+TOOLS = IDENTIFIERS + READERS
+
+
+@cache
+def locate(program: str) -> str | None:
+    return shutil.which(program)
+
+
+def installed(tool: Tool) -> bool:
+    return tool.program is None or locate(tool.program) is not None
+
+
+@cache
+def reads(tool: Tool, mime: str, category: str, profile: str) -> bool:
+    deeper = profile == "full" and tool.full is not None and tool.full(mime, category)
+    return deeper or tool.default(mime, category)
+
+
+@cache
+def versions() -> dict[str, str]:
+    """The version of each installed tool, found without loading any of them."""
+    from importlib.metadata import version
+
+    return {
+        tool.name: _program_version(tool.program) if tool.program else version(tool.distribution)
+        for tool in TOOLS
+        if installed(tool)
+    }
+
+
+def _program_version(program: str) -> str:
+    command = [program, "-config", "", "-ver"]
+    return subprocess.run(command, capture_output=True, text=True, check=False).stdout.strip()

@@ -1,0 +1,93 @@
+"""An open file, in each of the forms that a tool may ask for."""
+
+import hashlib
+import io
+import mmap
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from typing import BinaryIO
+
+from fits_wrappers import structure
+from fits_wrappers.structure.layout import Data, Layout
+
+IN_MEMORY = 16 << 20  # files up to this size are read once and shared by all tools
+HEAD = 8192
+_CONTROL = re.compile(rb"[\x00-\x06\x0e-\x19\x1c-\x1f]")
+_BOMS = (b"\xff\xfe", b"\xfe\xff", b"\0\0\xfe\xff")
+
+
+class Source:
+    """A regular, non-empty file that is open on `fd`. `scratch` is a private folder."""
+
+    def __init__(self, fd: int, size: int, name: bytes, scratch: str) -> None:
+        self.fd, self.size, self.scratch = fd, size, scratch
+        found = re.search(rb"(?<=.)\.([\w+~$!-]{1,16})\Z", name, re.DOTALL)
+        self.extension = found[1].decode().lower() if found else ""
+
+    @cached_property
+    def data(self) -> Data:
+        if self.size <= IN_MEMORY:
+            return os.pread(self.fd, self.size, 0)
+        return mmap.mmap(self.fd, self.size, access=mmap.ACCESS_READ)
+
+    @cached_property
+    def head(self) -> bytes:
+        return self.data[:HEAD]
+
+    @cached_property
+    def readable(self) -> bool:
+        """Whether the file starts like text, against which a short signature counts for little."""
+        if self.head.startswith(_BOMS):
+            return not _CONTROL.search(self.head.decode("utf-16", "ignore").encode())
+        return not _CONTROL.search(self.head)
+
+    @cached_property
+    def layout(self) -> Layout:
+        return structure.survey(self.data)
+
+    def stream(self) -> BinaryIO:
+        if isinstance(self.data, bytes):
+            return io.BytesIO(self.data)
+        os.lseek(self.fd, 0, os.SEEK_SET)
+        return open(self.fd, "rb", closefd=False)
+
+    def hashes(self, names: Iterable[str], alive: Callable[[], None]) -> dict[str, str]:
+        """The named checksums, in one pass. `alive` is called for as long as bytes keep coming."""
+        digests = {name: hashlib.new(name, usedforsecurity=False) for name in names}
+        for chunk in self.chunks() if digests else ():
+            alive()
+            for digest in digests.values():
+                digest.update(chunk)
+        return {name: digest.hexdigest() for name, digest in digests.items()}
+
+    def chunks(self) -> Iterator[bytes]:
+        """The content in order. Read, not mapped, so that an I/O error is an exception."""
+        if self.size <= IN_MEMORY:
+            yield self.data[:]
+            return
+        for offset in range(0, self.size, 1 << 18):
+            yield os.pread(self.fd, 1 << 18, offset)
+
+    @contextmanager
+    def path(self, content: bytes | None = None, *, extension: bool = False) -> Iterator[str]:
+        """A plain ASCII name for this file, or for `content`, to give to a path-only tool.
+
+        The real name may read as an option, a comment or two names, or be too long to open.
+        The link also has no neighbours for a tool to wander into.
+        """
+        suffix = f".{self.extension}" if extension and self.extension else ""
+        link = f"{self.scratch}/file{suffix}"
+        fd = os.dup(self.fd) if content is None else os.memfd_create("sadm")
+        try:
+            if content is not None:
+                os.write(fd, content)
+            os.symlink(f"/proc/{os.getpid()}/fd/{fd}", link)
+            try:
+                yield link
+            finally:
+                os.unlink(link)
+        finally:
+            os.close(fd)

@@ -1,0 +1,111 @@
+"""The framing of RIFF and IFF: WAV, AVI, WebP and AIFF."""
+
+import re
+from struct import unpack_from
+
+from fits_wrappers.structure.layout import DamageError, Data, Layout, label, within
+
+_NAME = re.compile(rb"[ -~]{4}")
+_REQUIRED = {
+    b"WAVE": ({b"fmt "}, {b"data"}),
+    b"AVI ": ({b"hdrl"}, {b"movi"}),
+    b"WEBP": ({b"VP8 ", b"VP8L", b"ANMF"},),
+    b"AIFF": ({b"COMM"},),
+    b"AIFC": ({b"COMM"},),
+}
+_SAMPLES = (b"data", b"movi", b"SSND", b"VP8 ", b"VP8L", b"ANMF", b"idx1")
+_ENCODINGS = {1: "PCM", 2: "ADPCM", 3: "IEEE float", 6: "A-law", 7: "U-law", 0x55: "MPEG Audio"}
+
+
+def _open_ended(length: int) -> bool:
+    """Whether this is a stand-in from a writer that could not seek back, as into a pipe."""
+    return length in (0, 0xFFFFFFFF, 0xFFFFFFFE) or 0x7FFFF000 <= length <= 0x80000040
+
+
+def walk(data: Data, layout: Layout, deep: bool) -> None:
+    size, form = len(data), data[8:12]
+    order = ">" if data[:4] in (b"FORM", b"RIFX") else "<"
+    declared = unpack_from(order + "I", data, 4)[0]
+    long_data = None
+    if data[12:16] == b"ds64":
+        declared, long_data = unpack_from("<QQ", data, 20)
+    streamed = _open_ended(declared) and declared + 8 != size
+    layout.checked = not streamed
+    end = size if streamed else min(declared + 8, size)
+    chunks: dict[bytes, tuple[int, int]] = {}
+    at = 12
+    while at + 8 <= end:
+        name, length = unpack_from(order + "4sI", data, at)
+        if not _NAME.match(name):
+            if all(names & chunks.keys() for names in _REQUIRED[form]):
+                break  # padding, or a tag that was appended blindly
+            raise DamageError(f"there is no chunk at byte {at}")
+        if name == b"data" and long_data is not None:
+            length = long_data
+        name = data[at + 8 : at + 12] if name == b"LIST" else name
+        if streamed and name in _SAMPLES:
+            length = size - at - 8
+        within(f"chunk {label(name)}", at, at + 8 + length, size, size)
+        chunks.setdefault(name, (at + 8, length))
+        if name in _SAMPLES:
+            layout.add_payload(at + 8, at + 8 + length, 2048)
+        at += 8 + length
+        if length % 2 and not (_NAME.match(data, at) and data[at]):  # some omit the pad byte
+            at += 1
+    # Writers often count the pad byte or the header into the size, so allow for both.
+    if not streamed and declared > size:
+        within("the outer chunk", 0, declared + 8, size, size)
+    for names in _REQUIRED[form]:
+        if not names & chunks.keys():
+            raise DamageError(f"there is no {label(min(names))} chunk")
+    if form == b"WAVE":
+        _wave(data, order, chunks, layout)
+    elif form == b"AVI ":
+        _avi_extensions(data, at, layout)
+    elif b"COMM" in chunks:
+        _aiff(data, chunks, layout)
+
+
+def _wave(data: Data, order: str, chunks: dict[bytes, tuple[int, int]], layout: Layout) -> None:
+    start, length = chunks[b"fmt "]
+    code, channels, rate, _, align, bits = unpack_from(order + "HHIIHH", data, start)
+    if code == 0xFFFE and length >= 26:
+        code = unpack_from(order + "H", data, start + 24)[0]
+    if not channels or not rate:
+        raise DamageError("the format chunk gives no channels or no sample rate")
+    layout.values = {
+        "audioDataEncoding": _ENCODINGS.get(code),
+        "blockAlign": align,
+        "offset": chunks[b"data"][0],
+        "byteOrder": "LITTLE_ENDIAN" if order == "<" else "BIG_ENDIAN",
+    }
+    if code in (1, 3, 6, 7):
+        if align < channels * ((bits + 7) // 8) or not align:
+            raise DamageError(f"{channels} channels of {bits} bits do not fit {align}-byte blocks")
+        layout.values |= {"numSamples": chunks[b"data"][1] // align, "wordSize": align // channels}
+    start, length = chunks.get(b"bext", (0, 0))
+    if length >= 346:
+        layout.values["time"] = unpack_from("<Q", data, start + 338)[0]
+
+
+def _aiff(data: Data, chunks: dict[bytes, tuple[int, int]], layout: Layout) -> None:
+    channels, frames, bits = unpack_from(">HIH", data, chunks[b"COMM"][0])
+    if not channels:
+        raise DamageError("the common chunk gives no channels")
+    layout.values = {"numSamples": frames}
+    if data[8:12] == b"AIFF":
+        word = (bits + 7) // 8
+        start, length = chunks.get(b"SSND", (0, 8))
+        if layout.checked and frames * channels * word > length - 8:
+            raise DamageError(f"the sound chunk is too short for its {frames} sample frames")
+        layout.values |= {"audioDataEncoding": "PCM", "byteOrder": "BIG_ENDIAN", "wordSize": word}
+        layout.values |= {"blockAlign": word * channels, "offset": start + 8}
+
+
+def _avi_extensions(data: Data, at: int, layout: Layout) -> None:
+    """Past a gigabyte, an AVI goes on in further RIFF chunks."""
+    while data[at : at + 4] == b"RIFF":
+        end = at + 8 + unpack_from("<I", data, at + 4)[0]
+        within("an extension chunk", at, end, len(data), len(data))
+        layout.add_payload(at, end, 2048)
+        at = end + end % 2

@@ -1,0 +1,39 @@
+"""What a walk over a file's framing finds."""
+
+import mmap
+from dataclasses import dataclass, field
+
+Data = bytes | mmap.mmap
+
+
+class DamageError(Exception):
+    """The framing is broken. The message is the reason given to the user."""
+
+
+@dataclass(slots=True)
+class Layout:
+    mime: str | None = None  # the family whose framing the file has
+    damage: str | None = None
+    checked: bool = False  # the walk was able to judge the file
+    payload: list[tuple[int, int]] = field(default_factory=list)  # spans of coded samples, in order
+    video: bool = False  # it has a picture track
+    external: bool = False  # it points at other files
+    values: dict[str, object] = field(default_factory=dict)  # metadata met on the way
+
+    def add_payload(self, start: int, end: int, margin: int = 0) -> None:
+        """Note a span of coded samples, less `margin` bytes at each end."""
+        if end - start > 2 * margin + 512:
+            self.payload.append((start + margin, end - margin))
+
+
+def within(what: str, start: int, end: int, limit: int, size: int) -> None:
+    """Insist that `what`, from `start` to `end`, lies inside a parent that ends at `limit`."""
+    if end > limit:
+        parent = "the file" if limit >= size else "its container"
+        raise DamageError(
+            f"{what} at byte {start} runs {end - limit} bytes past the end of {parent}"
+        )
+
+
+def label(code: bytes) -> str:
+    return ascii(code.decode("latin-1"))

@@ -1,0 +1,63 @@
+"""The framing of TIFF and BigTIFF: a chain of directories that point at strips or tiles."""
+
+from struct import calcsize, unpack_from
+
+from fits_wrappers.structure.layout import DamageError, Data, Layout, within
+
+_WIDTHS = dict(enumerate((1, 1, 2, 4, 8, 1, 1, 2, 4, 8, 4, 8, 4, 0, 0, 8, 8, 8), 1))
+_INTEGERS = {3: "H", 4: "I", 16: "Q"}
+_PIECES = {273: 279, 324: 325}  # the tags for offsets and for lengths, of strips and of tiles
+_IMAGE_WIDTH, _SUB_IFDS, _MAKER_NOTE_IFD = 256, 330, 34665
+# Signatures of TIFF's relatives look this far from either end of the file.
+_MARGIN = 256 << 10
+
+
+def walk(data: Data, layout: Layout, deep: bool) -> None:
+    order = "<" if data[:2] == b"II" else ">"
+    big = b"+" in data[2:4]
+    word, count_type = ("Q", "Q") if big else ("I", "H")
+    at = unpack_from(order + word, data, 8 if big else 4)[0]
+    if at < 8:
+        raise DamageError("the header points at no image directory")
+    seen: set[int] = set()
+    spans = []
+    camera = False
+    while at:
+        if at in seen:
+            raise DamageError(f"the image directories loop back to byte {at}")
+        seen.add(at)
+        tags, following = _directory(data, at, order, word, count_type)
+        if len(seen) == 1 and not tags.keys() & {_IMAGE_WIDTH, _SUB_IFDS, _MAKER_NOTE_IFD, 271}:
+            raise DamageError(f"the directory at byte {at} describes no image")
+        camera |= _SUB_IFDS in tags or (_MAKER_NOTE_IFD in tags and 271 in tags)
+        for offsets, lengths in _PIECES.items():
+            pieces = list(zip(tags.get(offsets, ()), tags.get(lengths, ()), strict=False))
+            if pieces:
+                start, length = max(pieces, key=sum)
+                within("image data", start, start + length, len(data), len(data))
+                first = min(pieces)[0]
+                if start + length - first <= sum(length + 1 for _, length in pieces):
+                    spans.append((first, start + length))
+        at = following
+    for start, end in () if camera else sorted(spans):
+        layout.add_payload(start, end, _MARGIN)
+
+
+def _directory(
+    data: Data, at: int, order: str, word: str, count_type: str
+) -> tuple[dict[int, tuple[int, ...]], int]:
+    """The tags of one directory, with the values of those that locate data, and the next offset."""
+    size, step, width = len(data), calcsize(f"{order}HH2{word}"), calcsize(order + word)
+    first = at + calcsize(order + count_type)
+    within("an image directory", at, first, size, size)
+    end = first + step * unpack_from(order + count_type, data, at)[0]
+    within("an image directory", at, end + width, size, size)
+    tags: dict[int, tuple[int, ...]] = {}
+    for entry in range(first, end, step):
+        tag, kind, count, where = unpack_from(f"{order}HH2{word}", data, entry)
+        length = count * _WIDTHS.get(kind, 0)
+        where = where if length > width else entry + step - width
+        within(f"the value of tag {tag}", where, where + length, size, size)
+        locates = kind in _INTEGERS and (tag in _PIECES or tag in _PIECES.values())
+        tags[tag] = unpack_from(f"{order}{count}{_INTEGERS[kind]}", data, where) if locates else ()
+    return tags, unpack_from(order + word, data, end)[0]

@@ -1,0 +1,1 @@
+"""One module per tool. Each follows `fits_wrappers.report.Wrapper`."""

@@ -1,0 +1,101 @@
+"""ExifTool, kept running: camera raw files and rarer formats, and a second opinion on the rest."""
+
+import json
+from functools import cache
+from typing import Any
+
+from exiftool import ExifTool
+
+from fits_wrappers import exif, formats, registry
+from fits_wrappers.report import Claim, Profile, Report
+from fits_wrappers.source import Source
+
+_PROPERTIES = {
+    "title": "Title BookName",
+    "author": "Author",
+    "subject": "Subject",
+    "description": "Description",
+    "publisher": "Publisher",
+    "category": "Category",
+    "language": "Language",
+    "created": "CreateDate",
+    "lastmodified": "ModifyDate",
+    "pageCount": "PageCount Pages Slides Document-statisticPage-count",
+    "wordCount": "Words",
+    "characterCount": "Characters",
+    "lineCount": "Lines",
+    "paragraphCount": "Paragraphs",
+}
+_ELEMENTS = {
+    "document": _PROPERTIES,
+    "image": {
+        "imageWidth": "ImageWidth",
+        "imageHeight": "ImageHeight",
+        "iccProfileName": "ProfileDescription",
+        "title": "Title",
+    },
+    "audio": {
+        "sampleRate": "SampleRate AudioSampleRate",
+        "channels": "NumChannels Channels AudioChannels",
+        "title": "Title",
+        "author": "Artist",
+        "album": "Album",
+    },
+    "video": {"title": "Title"},
+}
+_ARGUMENTS = ["-j", "-n", "-G0", "-q", "-q", "-fast", "-api", "LargeFileSupport=1"]
+
+
+@cache
+def _running() -> Any:
+    # No config file: it is Perl, and would come from whoever's home folder this is.
+    tool = ExifTool(registry.locate("exiftool"), [], config_file="", encoding="utf-8")
+    tool.run()
+    return tool
+
+
+def read(source: Source, mime: str, profile: Profile) -> Report:
+    if mime == formats.PDF and source.data.find(b"/Encrypt") >= 0:
+        return Report()  # its AES in pure Perl takes seconds, to repeat what qpdf has said
+    if not _running().running:
+        _running.cache_clear()
+    with source.path() as path:
+        output = _running().execute(*_ARGUMENTS, path, raw_bytes=True)
+    tags = json.loads(output.decode("utf-8", "replace") or "[{}]", parse_float=_Exact)[0]
+    # Of tags with one name the file's own comes first, before any from a part embedded in it.
+    plain = {key.rpartition(":")[2]: value for key, value in reversed(tags.items())}
+    category = formats.category(mime)
+    report = Report([Claim(plain.get("MIMEType"))])
+    values = {
+        name: next((plain[tag] for tag in names.split() if tag in plain), None)
+        for name, names in _ELEMENTS.get(category, {}).items()
+    }
+    if category == "image":
+        found = exif.elements(lambda tag: _decode(tag, tags.get(f"EXIF:{tag.name}")))
+        values |= {"created": plain.get("CreateDate")}
+        values |= {name: value for name, value in found.items() if value is not None}
+        if size := str(plain.get("ImageSize", "")).split():  # a raw file's, not its preview's
+            values |= {"imageWidth": size[0], "imageHeight": size[-1]}
+    elif category == "document":
+        values["pageCount"] = values["pageCount"] or None
+        values["hasHyperlinks"] = "Hyperlinks" in plain or None
+    report.add(category, **values)
+    return report
+
+
+class _Exact(float):
+    """A number that is written as it came, since ExifTool leaves a title such as 1.10 unquoted."""
+
+    def __init__(self, written: str) -> None:
+        self.written = written
+
+    def __str__(self) -> str:
+        return self.written
+
+
+def _decode(tag: exif.Tag, value: object) -> object:
+    if tag.name == "GPSVersionID" and value:
+        return str(value).replace(" ", ".")
+    if tag.name == "GPSTimeStamp" and value:
+        return str(value).partition(".")[0]
+    return value

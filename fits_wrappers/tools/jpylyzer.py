@@ -1,0 +1,41 @@
+"""jpylyzer: JPEG 2000's properties and its conformance to the JP2 standard."""
+
+from jpylyzer import jpylyzer
+
+from fits_wrappers.report import Claim, Profile, Report
+from fits_wrappers.source import Source
+
+_ELEMENTS = {
+    "imageWidth": "imageHeaderBox/width",
+    "imageHeight": "imageHeaderBox/height",
+    "samplesPerPixel": "imageHeaderBox/nC",
+    "colorSpace": "colourSpecificationBox/enumCS",
+    "iccProfileName": "icc/description",
+    "iccProfileVersion": "icc/profileVersion",
+    "tileWidth": "siz/xTsiz",
+    "tileHeight": "siz/yTsiz",
+    "qualityLayers": "cod/layers",
+    "resolutionLevels": "cod/levels",
+}
+
+
+def read(source: Source, mime: str, profile: Profile) -> Report:
+    with source.path() as path:
+        result = jpylyzer.checkOneFile(path)
+    # A run that failed also says that the file is not valid.
+    if result.findtext("statusInfo/success") != "True":
+        raise RuntimeError(result.findtext("statusInfo/failureMessage"))
+    found = result.find("properties")
+    report = Report()
+    report.add("image", **{name: found.findtext(f".//{at}") for name, at in _ELEMENTS.items()})
+    if depths := [depth.text for depth in found.iterfind(".//siz/ssizDepth")]:
+        report.claims.append(Claim(mime))
+        report.add("image", compressionScheme="JPEG 2000", bitsPerSample=" ".join(depths))
+    for axis, letter in ("xh", "yv"):
+        if per_metre := found.findtext(f".//{letter}RescInPixelsPerMeter"):
+            values = {f"{axis}SamplingFrequency": float(per_metre) / 100}
+            report.add("image", samplingFrequencyUnit="cm", **values)
+    if result.findtext("isValid") == "True":
+        return report.accept()
+    failed = [test.tag for test in result.find("tests").iter() if test.text == "False"]
+    return report.reject(f"fails the JP2 tests {', '.join(dict.fromkeys(failed))}")

@@ -1,0 +1,37 @@
+"""libmagic: a second opinion on the type, from rules that owe nothing to PRONOM."""
+
+import pylibmagic  # noqa: F401  (puts its libmagic where the next import looks)
+
+# isort: split
+import magic
+
+from fits_wrappers import formats
+from fits_wrappers.report import Claim, Profile, Report
+from fits_wrappers.source import Source
+from fits_wrappers.structure.audio import after_id3
+
+_MAGIC = magic.Magic(mime=True)
+_FAR = 1 << 18  # disc images and the like have their signature tens of kilobytes in
+# Types that libmagic finds in readable text by more than a short signature or a keyword.
+_TRUSTED_IN_TEXT = (
+    *(formats.XML, formats.PDF, "text/html", "text/calendar", "text/vcard", "message/rfc822"),
+    *("application/json", "application/rtf", "application/postscript", "application/mbox"),
+    *("image/x-xpmi", "image/x-portable-bitmap", "image/x-portable-graymap"),
+    "image/x-portable-pixmap",
+)
+
+
+def read(source: Source, mime: str, profile: Profile) -> Report:
+    # Cover art can push the audio beyond any fixed window.
+    start = after_id3(source.data)
+    start = start if start < source.size else 0
+    window = 2048 if source.layout.mime or source.head.startswith(b"%PDF-") else 4096
+    found = formats.canonical(_MAGIC.from_buffer(source.data[start : start + window]))
+    if source.readable:
+        trusted = found is not None and formats.is_a(found, *_TRUSTED_IN_TEXT)
+        found = found if trusted else formats.TEXT
+    elif found is None and source.size > window:
+        found = formats.canonical(_MAGIC.from_buffer(source.data[start : start + _FAR]))
+    elif found and found.startswith("text/x-"):
+        found = formats.TEXT
+    return Report([Claim(found)])

@@ -1,0 +1,147 @@
+"""MediaInfo: video, track by track, and the audio that tinytag does not read."""
+
+import json
+import re
+from typing import Any
+
+from pymediainfo import MediaInfo
+
+from fits_wrappers import formats
+from fits_wrappers.report import Profile, Report
+from fits_wrappers.source import Source
+
+_TAGS = {
+    "title": "Title",
+    "author": "Performer",
+    "album": "Album",
+    "genre": "Genre",
+    "description": "Comment",
+    "copyrightNote": "Copyright",
+}
+_MOVIE = {
+    "formatProfile": "Format_Profile",
+    "duration": "Duration",
+    "bitRate": "OverallBitRate",
+    "dateCreated": "Encoded_Date",
+    "creatingApplicationName": "Encoded_Application",
+}
+_SOUND = {
+    "duration": "Duration",
+    "bitRate": "BitRate",
+    "sampleRate": "SamplingRate",
+    "channels": "Channels",
+    "bitDepth": "BitDepth",
+    "numSamples": "SamplingCount",
+    "audioDataEncoding": "Format",
+    "soundField": "ChannelPositions",
+}
+_TRACK = {
+    "id": "ID",
+    "codecId": "CodecID",
+    "codecName": "Format",
+    "compression": "Compression_Mode",
+    "bitDepth": "BitDepth",
+    "bitRate": "BitRate",
+    "maxBitRate": "BitRate_Maximum",
+    "bitRateMode": "BitRate_Mode",
+    "duration": "Duration",
+    "delay": "Delay",
+    "trackSize": "StreamSize",
+    "byteOrder": "Format_Settings_Endianness",
+}
+_TRACKS = {
+    "Video": _TRACK
+    | {
+        "videoDataEncoding": "CodecID",
+        "width": "Width",
+        "height": "Height",
+        "rotation": "Rotation",
+        "frameRate": "FrameRate",
+        "frameRateMode": "FrameRate_Mode",
+        "frameCount": "FrameCount",
+        "aspectRatio": "DisplayAspectRatio",
+        "scanningFormat": "ScanType",
+        "scanningOrder": "ScanOrder",
+        "chromaSubsampling": "ChromaSubsampling",
+        "colorspace": "ColorSpace",
+        "broadcastStandard": "Standard",
+    },
+    "Audio": _TRACK
+    | {
+        "audioDataEncoding": "Format",
+        "soundField": "ChannelPositions",
+        "samplingRate": "SamplingRate",
+        "numSamples": "SamplingCount",
+        "channels": "Channels",
+    },
+}
+_WORDS = {"CBR": "Constant", "CFR": "Constant", "VBR": "Variable", "VFR": "Variable"}
+_WORDS |= {"1.333": "4:3", "1.778": "16:9", "1.250": "5:4", "1.500": "3:2"}
+_STILLS = ("JPEG", "PNG", "GIF", "Bitmap")
+
+Track = dict[str, Any]
+
+
+def read(source: Source, mime: str, profile: Profile) -> Report:
+    if source.readable or (source.layout.external and source.layout.mime == "video/mp4"):
+        return Report()  # MediaInfo would open the files that it names
+    output = MediaInfo.parse(source.stream(), output="JSON", full=False, parse_speed=0.0)
+    general, *tracks = (json.loads(output, strict=False).get("media") or {}).get("track") or [{}]
+    pictures = [track for track in tracks if track["@type"] == "Video" and not _is_cover(track)]
+    sounds = [track for track in tracks if track["@type"] == "Audio"]
+    report = Report(streams="video" if pictures else "audio" if sounds else None)
+    if pictures:
+        clocks = (track.get("TimeCode_FirstFrame") for track in tracks if track["@type"] == "Other")
+        report.add("video", **_pick(general, _MOVIE | _TAGS), timecodeStart=next(clocks, None))
+        report.add("video", mimeType=mime, format=formats.name(mime), **_position(general))
+        for number, track in enumerate(pictures + sounds, 1):
+            values = _pick(track, _TRACKS[track["@type"]]) | _codec(track)
+            report.add(f"track/{number}", type=track["@type"].lower(), **values)
+    elif sounds:
+        report.add("audio", **_pick(general | sounds[0], _SOUND), **_pick(general, _TAGS))
+    if general.get("extra", {}).get("IsTruncated") == "Yes" and not source.layout.checked:
+        report.reject("the file is shorter than its header says")
+    return report
+
+
+def _is_cover(track: Track) -> bool:
+    return track.get("Format") in _STILLS and track.get("FrameCount") == "1"
+
+
+def _pick(track: Track, elements: dict[str, str]) -> dict[str, object]:
+    values: dict[str, object] = {}
+    for name, key in elements.items():
+        if value := track.get(key):
+            coded = key.endswith(("_Mode", "Ratio"))
+            in_seconds = key in ("Duration", "Delay")
+            values[name] = (
+                f"{value} s" if in_seconds else _WORDS.get(value, value) if coded else value
+            )
+    return values
+
+
+def _codec(track: Track) -> dict[str, object]:
+    name, code = track.get("Format"), track.get("CodecID", "")
+    profile = (track.get(key) for key in ("Format_Profile", "Format_Level"))
+    return {
+        "codecCC": code if len(code) == 4 and track["@type"] == "Video" else None,
+        "codecVersion": "@".join(filter(None, profile)),
+        "codecFamily": f"MPEG-{track.get('Format_Version', 1)}" if name == "MPEG Video" else name,
+    }
+
+
+def _position(general: Track) -> dict[str, object]:
+    """Where a phone recorded the clip, from the ISO 6709 string that it leaves."""
+    extra = general.get("extra", {})
+    keys = ("xyz", "com_apple_quicktime_location_ISO6709", "location", "LOCATION")
+    written = next((extra[key] for key in keys if key in extra), "")
+    if found := re.match(r"([-+]\d\d(?:\.\d+)?)([-+]\d\d\d(?:\.\d+)?)", written):
+        latitude, longitude = float(found[1]), float(found[2])
+    elif found := re.match(
+        r"([\d.]+)°([NS]) ([\d.]+)°([EW])", general.get("Recorded_Location", "")
+    ):
+        latitude = float(found[1]) * (-1 if found[2] == "S" else 1)
+        longitude = float(found[3]) * (-1 if found[4] == "W" else 1)
+    else:
+        return {}
+    return {"gpsLatitude": latitude, "gpsLongitude": longitude} if latitude or longitude else {}

@@ -1,0 +1,123 @@
+"""olefile: Word, Excel and PowerPoint before 2007, and encrypted Office files since."""
+
+import logging
+from datetime import UTC, datetime
+from struct import unpack_from
+from typing import Any
+
+import olefile
+
+from fits_wrappers import formats
+from fits_wrappers.report import Claim, Profile, Report
+from fits_wrappers.source import Source
+
+logging.getLogger("olefile").setLevel(logging.CRITICAL)
+
+_STREAMS = {
+    "EncryptedPackage": formats.ENCRYPTED_OFFICE,
+    "WordDocument": "application/msword",
+    "Workbook": "application/vnd.ms-excel",
+    "Book": "application/vnd.ms-excel",
+    "PowerPoint Document": "application/vnd.ms-powerpoint",
+}
+# Property numbers from [MS-OLEPS] and [MS-OSHARED].
+_PROPERTIES = {
+    "\x05SummaryInformation": {
+        2: "title",
+        3: "subject",
+        4: "author",
+        5: "keywords",
+        6: "description",
+        12: "created",
+        13: "lastmodified",
+        14: "pageCount",
+        15: "wordCount",
+        16: "characterCount",
+        18: "creatingApplicationName",
+    },
+    "\x05DocumentSummaryInformation": {
+        2: "category",
+        5: "lineCount",
+        6: "paragraphCount",
+        7: "pageCount",
+        23: "creatingApplicationVersion",
+    },
+}
+_CODE_PAGES = {10000: "mac-roman", 65001: "utf-8", 1200: "utf-16-le", 0: "cp1252"}
+
+
+def read(source: Source, mime: str, profile: Profile) -> Report:
+    report = Report()
+    if not source.head.startswith(olefile.MAGIC):
+        return report  # the earliest Word and Excel files share the type but not the container
+    try:
+        ole = olefile.OleFileIO(source.stream())
+    except (OSError, ValueError, OverflowError) as error:
+        return report.reject(error)
+    with ole:
+        found = next((m for stream, m in _STREAMS.items() if ole.exists(stream)), formats.OLE)
+        report.claims.append(Claim(found))
+        if _is_cut(ole, source.size):
+            return report.reject("the file is cut short: sectors in use lie past its end")
+        for stream, names in _PROPERTIES.items():
+            if ole.exists(stream):
+                properties = ole.getproperties(stream, convert_time=True, no_conversion=[10])
+                report.add("document", **_decode(properties, names))
+        if found == "application/msword":
+            _word(ole, report)
+        if _is_encrypted(ole, found):
+            report.add("document", isProtected="yes", inhibitorType="Password protection")
+            report.add("document", inhibitorTarget="All content")
+    return report.accept()
+
+
+def _is_cut(ole: Any, size: int) -> bool:
+    """Whether the allocation table, which olefile trims to the file, chains beyond the file."""
+    return any(ole.nb_sect <= sector <= olefile.MAXREGSECT for sector in ole.fat)
+
+
+def _decode(properties: dict[int, Any], names: dict[int, str]) -> dict[str, object]:
+    page = properties.get(1) or 0
+    codec = _CODE_PAGES.get(page & 0xFFFF, f"cp{page & 0xFFFF}")
+    values: dict[str, object] = {}
+    for number, name in names.items():
+        value = properties.get(number)
+        if isinstance(value, bytes):
+            value = value.decode(codec, "replace")
+        elif isinstance(value, datetime):
+            value = value.replace(tzinfo=UTC)
+        elif name == "creatingApplicationVersion" and isinstance(value, int):
+            value = f"{value >> 16}.{value & 0xFFFF:04}"
+        if value or name != "pageCount":  # writers that do not count pages put 0
+            values[name] = value
+    return values
+
+
+def _start(ole: Any, stream: str, length: int) -> bytes:
+    """The first bytes of a stream, for which olefile would read all of a large one."""
+    entry = ole.direntries[ole._find(stream)]
+    if entry.size < ole.minisectorcutoff:
+        return bytes(ole.openstream(stream).read(length)).ljust(length, b"\0")
+    return bytes(ole.getsect(entry.isectStart)[:length])
+
+
+def _word(ole: Any, report: Report) -> None:
+    from locale import windows_locale
+
+    language, _, flags = unpack_from("<3H", _start(ole, "WordDocument", 12), 6)
+    report.add(
+        "document",
+        language=windows_locale.get(language, "").replace("_", "-"),
+        hasPictures=bool(flags & 0x08) or None,
+    )
+
+
+def _is_encrypted(ole: Any, mime: str) -> bool:
+    if mime == "application/msword":
+        return bool(_start(ole, "WordDocument", 12)[11] & 1)
+    if ole.exists("Workbook"):  # a FilePass record follows the first one
+        start = _start(ole, "Workbook", 32)
+        return b"\x2f\0" in (start[20:22], start[24:26])
+    if ole.exists("Current User"):
+        return _start(ole, "Current User", 16)[12:] == b"\xdf\xc4\xd1\xf3"
+    return mime == formats.ENCRYPTED_OFFICE

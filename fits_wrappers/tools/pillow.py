@@ -1,0 +1,148 @@
+"""Pillow, with pi-heif for HEIC: size, colour, EXIF and GPS."""
+
+import io
+import warnings
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from PIL import Image
+
+from fits_wrappers import exif
+from fits_wrappers.report import Claim, Profile, Report
+from fits_wrappers.source import Source
+
+Image.MAX_IMAGE_PIXELS = None  # opening decodes nothing, and giants have metadata too
+warnings.filterwarnings("ignore", module="PIL")
+
+_PLUGINS = {"image/vnd.microsoft.icon": "ICO"}
+_SCHEMES = {"JPEG": "JPEG", "MPO": "JPEG", "PNG": "Deflate", "GIF": "LZW", "HEIF": "HEVC"}
+_SPACES = {
+    **dict.fromkeys(("1", "L", "LA", "I", "I;16", "I;16B", "F"), "BlackIsZero"),
+    "P": "PaletteColor",
+    "RGB": "RGB",
+    "RGBA": "RGB",
+    "CMYK": "CMYK",
+    "LAB": "CIELab",
+}
+
+
+def _sexagesimal(parts: Any) -> float:
+    return sum(float(part) / 60**place for place, part in enumerate(parts))
+
+
+# Tags that Pillow leaves in their stored form, by ExifTool's name for the decoded one.
+_DECODERS: dict[str, Callable[[Any], object]] = {
+    "ShutterSpeedValue": lambda apex: 2 ** -float(apex),
+    "ApertureValue": lambda apex: 2 ** (float(apex) / 2),
+    "MaxApertureValue": lambda apex: 2 ** (float(apex) / 2),
+    "ISO": lambda speed: speed[0] if isinstance(speed, tuple) else speed,
+    "GPSVersionID": lambda parts: ".".join(map(str, parts)),
+    "GPSLatitude": _sexagesimal,
+    "GPSLongitude": _sexagesimal,
+    "GPSTimeStamp": lambda parts: ":".join(f"{int(float(part)):02}" for part in parts),
+}
+
+
+def open_image(source: Source, mime: str) -> Image.Image:
+    plugin = _PLUGINS.get(mime, mime.removeprefix("image/").upper())
+    if plugin == "HEIF" and plugin not in Image.OPEN:
+        import pi_heif
+
+        pi_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
+    elif plugin not in Image.OPEN:
+        name = {"WEBP": "WebP"}.get(plugin, plugin.title())
+        __import__(f"PIL.{name}ImagePlugin")  # left to itself, Pillow would load all fifty
+    return Image.open(source.stream(), formats=[plugin])
+
+
+def read(source: Source, mime: str, profile: Profile) -> Report:
+    with open_image(source, mime) as image:
+        report = Report([Claim(mime)])
+        values = _resolution(image.info) | _storage(image, source) | _profile(image.info)
+        values |= {k: v for k, v in _exif(image).items() if v is not None}
+        report.add("image", **values)
+    return report
+
+
+def _storage(image: Any, source: Source) -> dict[str, object]:
+    bands = len(image.getbands())
+    depth = image.info.get("bit_depth") or (source.head[24] if image.format == "PNG" else 8)
+    values = {
+        "imageWidth": image.width,
+        "imageHeight": image.height,
+        "compressionScheme": _SCHEMES.get(image.format),
+        "colorSpace": _SPACES.get(image.mode),
+        "bitsPerSample": " ".join([str(1 if image.mode == "1" else depth)] * bands),
+        "samplesPerPixel": bands,
+    }
+    if image.format in ("JPEG", "MPO"):
+        values["byteOrder"] = "big endian"
+        if bands == 3 and image.info.get("adobe_transform") != 0:
+            values["colorSpace"] = "YCbCr"
+            values["YCbCrSubSampling"] = "{} {}".format(*image.layer[0][1:3])
+    elif image.format == "TIFF":
+        tags = image.tag_v2
+        values |= {
+            "imageWidth": tags[256],  # as stored: Pillow gives the size after turning
+            "imageHeight": tags[257],
+            "byteOrder": "little endian" if tags.prefix == b"II" else "big endian",
+            "compressionScheme": exif.COMPRESSIONS.get(tags.get(259, 1)),
+            "colorSpace": exif.COLOUR_SPACES.get(tags.get(262)),
+            "bitsPerSample": " ".join(map(str, tags.get(258, (1,)))),
+            "samplesPerPixel": tags.get(277, 1),
+            "pageCount": image.n_frames if image.is_animated else None,
+        }
+    return values
+
+
+def _resolution(info: Mapping[Any, Any]) -> dict[str, object]:
+    unit = {1: "in.", 2: "cm"}.get(info.get("jfif_unit", 0))
+    if unit:
+        across, down = info["jfif_density"]
+    elif "dpi" in info and "exif" not in info and "jfif" not in info:
+        unit, (across, down) = "in.", (round(float(dots), 1) for dots in info["dpi"])
+    else:
+        return {}
+    return {"samplingFrequencyUnit": unit, "xSamplingFrequency": across, "ySamplingFrequency": down}
+
+
+def _profile(info: Mapping[Any, Any]) -> dict[str, object]:
+    icc = info.get("icc_profile")
+    if not isinstance(icc, bytes):
+        return {}
+    from PIL import ImageCms
+
+    try:
+        name = ImageCms.ImageCmsProfile(io.BytesIO(icc)).profile.profile_description
+    except (OSError, ImageCms.PyCMSError):
+        return {}
+    return {"iccProfileName": name, "iccProfileVersion": f"{icc[8]}.{icc[9] >> 4}.{icc[9] & 15}"}
+
+
+def _exif(image: Image.Image) -> dict[str, Any]:
+    if image.format == "PNG" and "exif" not in image.info:
+        return {}  # asking would decode the whole image
+    main = image.getexif()
+    if not main:
+        return {}
+    directories = {
+        exif.MAIN: main,
+        exif.PHOTO: main.get_ifd(exif.PHOTO),
+        exif.GPS: main.get_ifd(exif.GPS),
+    }
+    # pi-heif turns the picture itself, and sets the tag to 1.
+    turned = {274: image.info.get("original_orientation")}
+
+    def lookup(tag: exif.Tag) -> object:
+        directory = directories[tag.directory]
+        if tag.number not in directory:
+            return None
+        value = turned.get(tag.number) or directory[tag.number]
+        if isinstance(value, str):
+            return value.partition("\0")[0]
+        try:
+            return _DECODERS[tag.name](value) if tag.name in _DECODERS else value
+        except (ArithmeticError, TypeError, ValueError):
+            return None
+
+    return exif.elements(lookup)

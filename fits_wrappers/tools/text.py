@@ -1,0 +1,43 @@
+"""Text of any kind: its encoding, its line breaks and its markup."""
+
+import re
+
+import chardet
+
+from fits_wrappers import formats
+from fits_wrappers.report import Profile, Report
+from fits_wrappers.source import Source
+
+SAMPLE = 200_000
+_BREAKS = {"\r\n": "CR/LF", "\n": "LF", "\r": "CR"}
+_NAMES = {
+    "ASCII": "US-ASCII",
+    "UTF-8-SIG": "UTF-8",
+    "UTF-16-LE": "UTF-16LE",
+    "UTF-16-BE": "UTF-16BE",
+}
+_BY_MARK = {b"\xff\xfe": "UTF-16LE", b"\xfe\xff": "UTF-16BE"}
+
+
+def read(source: Source, mime: str, profile: Profile) -> Report:
+    report = Report()
+    if formats.is_a(mime, "application/rtf", "application/postscript"):
+        return report  # text to a parser, but not to a reader
+    encoding = chardet.detect(source.data[:SAMPLE])["encoding"]
+    if encoding is None:
+        return report
+    start = source.head.decode(encoding, "replace")
+    name = encoding.upper()
+    line_break = re.search("\r\n|\n|\r(?!$)", start)
+    report.add(
+        "text",
+        charset=_BY_MARK.get(source.head[:2]) if name == "UTF-16" else _NAMES.get(name, name),
+        linebreak=line_break and _BREAKS[line_break[0]],
+    )
+    if formats.is_a(mime, formats.XML, "application/xhtml+xml"):
+        version = re.match(r"<\?xml\s+version\s*=\s*.([\d.]+)", start)
+        report.add("text", markupBasis="XML", markupBasisVersion=version[1] if version else "1.0")
+    elif mime == "text/html":
+        version = re.search(r"DTD HTML ([\d.]+)", start)
+        report.add("text", markupBasis="HTML", markupBasisVersion=version and version[1])
+    return report

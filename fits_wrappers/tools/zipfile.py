@@ -1,0 +1,145 @@
+"""ZIP and the documents packed in it: OOXML, OpenDocument and EPUB."""
+
+import re
+import zlib
+from zipfile import BadZipFile, ZipFile
+
+from lxml import etree
+
+from fits_wrappers import formats, safe_xml
+from fits_wrappers.report import Claim, LimitError, Profile, Report
+from fits_wrappers.source import Source
+
+MAX_PART = 64 << 20  # the most that a metadata part may unpack to
+
+_DUBLIN_CORE = {
+    name: name
+    for name in ("title", "subject", "description", "language", "identifier", "publisher", "source")
+}
+_OOXML = _DUBLIN_CORE | {
+    "creator": "author",
+    "keywords": "keywords",
+    "category": "category",
+    "created": "created",
+    "modified": "lastmodified",
+    "Application": "creatingApplicationName",
+    "AppVersion": "creatingApplicationVersion",
+    "Pages": "pageCount",
+    "Slides": "pageCount",
+    "Words": "wordCount",
+    "Characters": "characterCount",
+    "Lines": "lineCount",
+    "Paragraphs": "paragraphCount",
+}
+_ODF = _DUBLIN_CORE | {
+    "initial-creator": "author",
+    "keyword": "keywords",
+    "creation-date": "created",
+    "date": "lastmodified",
+    "generator": "creatingApplicationName",
+}
+_ODF_COUNTS = {
+    f"{n}-count": f"{n}Count" for n in ("page", "word", "character", "paragraph", "table")
+}
+_ODF_COUNTS["image-count"] = "graphicsCount"
+_EPUB = _DUBLIN_CORE | {
+    "creator": "author",
+    "contributor": "contributor",
+    "coverage": "coverage",
+    "relation": "relation",
+    "rights": "copyrightNote",
+}
+_MAIN_PARTS = {"word/": formats.DOCX, "xl/": formats.XLSX, "ppt/": formats.PPTX}
+# Scrambled fonts are no bar to reading a book.
+_FONT_OBFUSCATION = ("http://www.idpf.org/2008/embedding", "http://ns.adobe.com/pdf/enc#RC")
+
+
+def read(source: Source, mime: str, profile: Profile) -> Report:
+    report = Report()
+    try:
+        with ZipFile(source.stream()) as archive:
+            report.claims.append(Claim(formats.ZIP))
+            _describe(archive, report)
+    except BadZipFile as error:
+        missing = "not a zip file" in str(error)
+        report.reject(
+            "the central directory is missing: the file is cut short" if missing else error
+        )
+    except (zlib.error, EOFError, etree.XMLSyntaxError) as error:
+        report.reject(f"a metadata part is damaged: {error}")
+    return report.accept()
+
+
+def _describe(archive: ZipFile, report: Report) -> None:
+    names = set(archive.namelist())
+    if any(entry.flag_bits & 1 for entry in archive.infolist()):
+        report.add("container", inhibitorType="Password protection", inhibitorTarget="All content")
+        names = set()
+    declared = _part(archive, "mimetype").decode("latin-1").strip() if "mimetype" in names else ""
+    main = next((m for at, m in _MAIN_PARTS.items() if any(n.startswith(at) for n in names)), None)
+    unlabelled_book = "META-INF/container.xml" in names and any(n.endswith(".opf") for n in names)
+    if declared == formats.EPUB or unlabelled_book:
+        report.claims.append(Claim(formats.EPUB))
+        _epub(archive, names, report)
+    elif declared.startswith((formats.ODF, "application/vnd.sun.xml.")):
+        report.claims.append(Claim(declared[:100]))
+        _odf(archive, names, report)
+    elif main and "[Content_Types].xml" in names:
+        report.claims.append(Claim(main))
+        for part in sorted(names & {"docProps/core.xml", "docProps/app.xml"}):
+            _copy(safe_xml.parse(_part(archive, part)), _OOXML, report)
+    else:
+        entries = [entry for entry in archive.infolist() if not entry.is_dir()]
+        stored = all(entry.compress_type == 0 for entry in entries)
+        report.add(
+            "container",
+            totalEntries=len(entries),
+            originalSize=sum(entry.file_size for entry in entries),
+            compressionMethod="stored" if stored else "deflate",
+        )
+
+
+def _part(archive: ZipFile, name: str) -> bytes:
+    if archive.getinfo(name).file_size > MAX_PART:
+        raise LimitError(f"{name} unpacks to more than {MAX_PART >> 20} MB")
+    return archive.read(name)
+
+
+def _copy(root: etree._Element, elements: dict[str, str], report: Report) -> None:
+    found = safe_xml.texts(root)
+    report.add("document", **{name: found[tag] for tag, name in elements.items() if tag in found})
+
+
+def _odf(archive: ZipFile, names: set[str], report: Report) -> None:
+    manifest = "META-INF/manifest.xml"
+    if manifest in names and b"encryption-data" in _part(archive, manifest):
+        report.add("document", isProtected="yes", inhibitorType="Password protection")
+        report.add("document", inhibitorTarget="All content")
+    elif "meta.xml" in names:
+        root = safe_xml.parse(_part(archive, "meta.xml"))
+        _copy(root, _ODF, report)
+        for statistic in root.iter("{*}document-statistic"):
+            counts = {str(key).rpartition("}")[2]: n for key, n in statistic.attrib.items()}
+            report.add("document", **{name: counts.get(key) for key, name in _ODF_COUNTS.items()})
+            report.add("document", hasEmbeddedResources=counts.get("object-count", "0") != "0")
+
+
+def _epub(archive: ZipFile, names: set[str], report: Report) -> None:
+    container = "META-INF/container.xml"
+    found = safe_xml.parse(_part(archive, container)) if container in names else None
+    entry = None if found is None else found.find(".//{*}rootfile")
+    package = None if entry is None else entry.get("full-path")
+    if package is None or package not in names:
+        report.reject("META-INF/container.xml names no package document that the book holds")
+        return
+    for metadata in safe_xml.parse(_part(archive, package)).iter("{*}metadata"):
+        _copy(metadata, _EPUB, report)
+        texts = safe_xml.texts(metadata)
+        report.add("document", created=texts.get("date", [None])[0])
+        report.add("document", isRightsManaged="rights" in texts or None)
+    if "META-INF/encryption.xml" in names:
+        listing = _part(archive, "META-INF/encryption.xml").decode("latin-1")
+        if set(re.findall(r"EncryptionMethod\s+Algorithm=.([^\"']+)", listing)) - {
+            *_FONT_OBFUSCATION
+        }:
+            report.add("document", isProtected="yes", inhibitorType="Encryption")
