@@ -1,0 +1,1 @@
+"""The mrjob jobs, and the runners that launch them."""

@@ -1,0 +1,40 @@
+"""Classification as a MapReduce job."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+from mapreduce.job import BlockJob
+from pipelines.measures import Block, facts_read, measures
+from pipelines.totals import Totals, merge
+
+
+class ClassifyJob(BlockJob):
+    """Settings: `window`, `store`, and `reader(store, block, facts)`, which yields pages."""
+
+    @cached_property
+    def totals(self) -> Totals:
+        return Totals(measures(*self.settings["window"]))
+
+    def mapper(self, number: int, bounds: list[Any]) -> None:
+        block = Block(*bounds)
+        facts = facts_read(m for m in self.totals.measures.values() if m.table == block.table)
+        for rows in self.function("reader")(self.settings["store"], block, facts):
+            self.totals.add_rows(block.table, facts, rows)
+
+    def mapper_final(self) -> Iterator[tuple[str, Any]]:
+        # Summed here and sent once: a combiner would first have to serialise every row.
+        for name, groups in self.totals.groups.items():
+            yield name, list(groups.items())
+
+    def reducer(self, name: str, parts: Iterator[Any]) -> Iterator[tuple[str, Any]]:
+        groups: dict[tuple[Any, ...], list[list[int]]] = {}
+        for part in parts:
+            for key, outputs in part:
+                groups.setdefault(tuple(key), []).append(outputs)
+        measure = self.totals.measures[name]
+        yield name, [(key, merge(measure, outputs)) for key, outputs in groups.items()]
+
+
+if __name__ == "__main__":
+    ClassifyJob.run()

@@ -1,0 +1,160 @@
+"""The figures of the four Vs. In 4V XML each class is an element, and each field an attribute."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Level = Literal["low", "medium", "high"]
+Basis = Literal["scans", "modified"]
+
+
+@dataclass(frozen=True)
+class Size:
+    min_bytes: int
+    max_bytes: int
+    files: int
+    bytes: int
+
+
+@dataclass(frozen=True)
+class Volume:
+    level: Level
+    files: int
+    bytes: int
+    min_bytes: int
+    max_bytes: int
+    mean_bytes: int
+    median_min_bytes: int
+    median_max_bytes: int
+    p95_min_bytes: int
+    p95_max_bytes: int
+    pages: int
+    pages_unknown_files: int
+    pixels: int
+    pixels_unknown_files: int
+    media_seconds: float
+    media_unknown_files: int
+    sizes: tuple[Size, ...]
+
+
+@dataclass(frozen=True)
+class Format:
+    name: str
+    mime: str
+    puid: str | None
+    files: int
+    bytes: int
+
+
+@dataclass(frozen=True)
+class Field:
+    name: str
+    files: int
+
+
+@dataclass(frozen=True)
+class Variety:
+    level: Level
+    formats: int
+    effective_formats: float
+    unidentified_share: float
+    by_format: tuple[Format, ...]
+    fields: tuple[Field, ...]
+
+
+@dataclass(frozen=True)
+class Month:
+    name: str
+    files: int
+    bytes: int
+
+
+@dataclass(frozen=True)
+class Velocity:
+    level: Level
+    basis: Basis
+    bytes_per_day: int
+    files_per_day: float
+    added_files: int
+    added_bytes: int
+    changed_files: int
+    changed_bytes: int
+    removed_files: int
+    removed_bytes: int
+    modified_files: int
+    modified_bytes: int
+    stream_bits_per_second: int
+    extraction_seconds: float
+    months: tuple[Month, ...]
+
+
+@dataclass(frozen=True)
+class Veracity:
+    level: Level
+    score: float
+    identified: int
+    corroborated: int
+    conflicting: int
+    misnamed: int
+    encrypted: int
+    failed: int
+    valid: int
+    invalid: int
+    unchecked: int
+
+
+@dataclass(frozen=True)
+class Total:
+    volume: Volume
+    variety: Variety
+    velocity: Velocity
+    veracity: Veracity
+
+
+@dataclass(frozen=True)
+class Category(Total):
+    name: str
+
+
+@dataclass(frozen=True)
+class Beside:
+    """Entries that are not readable files, and so are in no category."""
+
+    links: int
+    special: int
+    unreadable: int
+
+
+@dataclass(frozen=True)
+class Threshold:
+    """The least values of `figure` that make a V medium and high."""
+
+    name: str
+    figure: str
+    medium: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Run:
+    engine: str
+    database: str
+    runner: str | None
+    block_bytes: int | None
+    blocks: int
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Classification:
+    as_of: str
+    complete: bool
+    window_days: int
+    scope: str | None
+    run: Run
+    thresholds: tuple[Threshold, ...]
+    beside: Beside
+    total: Total
+    categories: tuple[Category, ...]
+
+    def category(self, name: str) -> Category:
+        return {category.name: category for category in self.categories}[name]

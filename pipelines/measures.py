@@ -1,0 +1,92 @@
+"""Every measure, once. Both engines are derived from this table."""
+
+from collections.abc import Iterable
+from typing import Any, Literal, NamedTuple
+
+from pipelines.facts import KEY, Table
+
+Operator = Literal["eq", "ne", "gt", "gte", "lt", "lte", "in"]
+Fold = Literal["sum", "min", "max"]
+
+
+class Where(NamedTuple):
+    fact: str
+    operator: Operator
+    value: Any
+
+
+class Measure(NamedTuple):
+    """Rows that pass `where`, grouped by `keys`. Each group has a count, and then `folds`."""
+
+    name: str
+    where: tuple[Where, ...]
+    keys: tuple[str, ...]
+    folds: tuple[tuple[Fold, str], ...] = ()
+    table: Table = "records"
+
+    @property
+    def outputs(self) -> tuple[str, ...]:
+        named = (fact if fold == "sum" else f"{fold}_{fact}" for fold, fact in self.folds)
+        return ("files", *named)
+
+
+class Block(NamedTuple):
+    """The rows of a table with keys from `low` up to, but not including, `high`."""
+
+    table: Table
+    low: str
+    high: str
+
+    @property
+    def where(self) -> tuple[Where, ...]:
+        return Where(KEY, "gte", self.low), Where(KEY, "lt", self.high)
+
+
+def _sums(facts: str) -> tuple[tuple[Fold, str], ...]:
+    return tuple(("sum", fact) for fact in facts.split())
+
+
+def measures(since: int, until: int) -> tuple[Measure, ...]:
+    """The measures for a window of time after `since` and through `until`."""
+    files = (Where("kind", "eq", "file"),)
+    size = _sums("bytes")
+    return (
+        Measure(
+            "formats",
+            files,
+            ("category", "puid", "mime", "format", "validity"),
+            _sums(
+                "bytes identified corroborated conflict misnamed encrypted failed sound "
+                "pages pixels milliseconds pages_unknown pixels_unknown duration_unknown "
+                "timed_bytes microseconds"
+            ),
+        ),
+        Measure("fields", files, ("category", "fields")),
+        Measure(
+            "sizes", files, ("category", "size_class"), (*size, ("min", "bytes"), ("max", "bytes"))
+        ),
+        Measure("months", files, ("category", "month"), size),
+        Measure(
+            "recent",
+            (*files, Where("modified", "gt", since), Where("modified", "lte", until)),
+            ("category",),
+            size,
+        ),
+        Measure("entries", (Where("kind", "ne", "file"),), ("kind",)),
+        Measure(
+            "changes",
+            (Where("at", "gt", since), Where("at", "lte", until)),
+            ("category", "event", "root"),
+            size,
+            table="changes",
+        ),
+    )
+
+
+def facts_read(measures: Iterable[Measure]) -> list[str]:
+    """The facts that these measures need, in a fixed order."""
+    needed: set[str] = set()
+    for measure in measures:
+        needed |= {where.fact for where in measure.where}
+        needed |= {*measure.keys, *(fact for _, fact in measure.folds)}
+    return sorted(needed)

@@ -1,0 +1,36 @@
+"""Measures as stages of a MongoDB aggregation."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from pipelines.facts import KEY
+from pipelines.measures import Block, Measure, Where
+from pipelines.totals import Group
+
+Stage = dict[str, Any]
+
+
+def field(fact: str) -> str:
+    """Where a fact lies in a stored document."""
+    return fact if fact == KEY else f"facts.{fact}"
+
+
+def match(conditions: Iterable[Where]) -> dict[str, Any]:
+    """A query for the documents that meet every condition. Values are never read as operators."""
+    clauses = [{field(fact): {f"${operator}": value}} for fact, operator, value in conditions]
+    return {"$and": clauses} if clauses else {}
+
+
+def pipeline(measure: Measure, block: Block) -> list[Stage]:
+    folds = [{"$sum": 1}, *({f"${fold}": f"${field(fact)}"} for fold, fact in measure.folds)]
+    group = {
+        "_id": {key: f"${field(key)}" for key in measure.keys},
+        **dict(zip(measure.outputs, folds, strict=True)),
+    }
+    return [{"$match": match((*block.where, *measure.where))}, {"$group": group}]
+
+
+def group(measure: Measure, result: Mapping[str, Any]) -> Group:
+    """One document that the measure's pipeline gave."""
+    key = tuple(result["_id"][name] for name in measure.keys)
+    return key, [int(result[name]) for name in measure.outputs]

@@ -1,0 +1,78 @@
+"""Grouped totals: computed from rows, and merged across blocks."""
+
+import operator
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import compress, repeat
+from typing import Any
+
+from pipelines.measures import Measure, Where
+
+Row = tuple[Any, ...]
+Group = tuple[Row, list[int]]  # the values of a measure's keys, and of its outputs
+
+_FOLDS: dict[str, Callable[[Iterable[int]], int]] = {"sum": sum, "min": min, "max": max}
+_TESTS: dict[str, Callable[[Any, Any], bool]] = {
+    "eq": operator.eq,
+    "ne": operator.ne,
+    "gt": operator.gt,
+    "gte": operator.ge,
+    "lt": operator.lt,
+    "lte": operator.le,
+    "in": lambda value, choices: value in choices,
+}
+
+
+def merge(measure: Measure, parts: Iterable[Sequence[int]]) -> list[int]:
+    """The outputs of one group, from those of its parts."""
+    folds = ("sum", *(fold for fold, _ in measure.folds))
+    columns = zip(*parts, strict=True)
+    return [_FOLDS[fold](column) for fold, column in zip(folds, columns, strict=True)]
+
+
+class Totals:
+    """The groups of each measure, over all that has been added."""
+
+    def __init__(self, measures: Iterable[Measure]) -> None:
+        self.measures = {measure.name: measure for measure in measures}
+        self.groups: dict[str, dict[Row, list[int]]] = {name: {} for name in self.measures}
+
+    def add(self, name: str, key: Row, outputs: list[int]) -> None:
+        groups = self.groups[name]
+        groups[key] = (
+            merge(self.measures[name], (groups[key], outputs)) if key in groups else outputs
+        )
+
+    def add_rows(self, table: str, facts: Sequence[str], rows: Sequence[Row]) -> None:
+        """Add rows of `table` that hold the values of `facts`."""
+        place = {fact: index for index, fact in enumerate(facts)}
+        passing: dict[tuple[Where, ...], Sequence[Row]] = {(): rows}
+        for measure in self.measures.values():
+            if measure.table != table:
+                continue
+            for count, (fact, test, value) in enumerate(measure.where):
+                if (so_far := measure.where[: count + 1]) not in passing:
+                    before = passing[so_far[:-1]]
+                    column = map(operator.itemgetter(place[fact]), before)
+                    passing[so_far] = list(
+                        compress(before, map(_TESTS[test], column, repeat(value)))
+                    )
+            for key, outputs in _group(measure, place, passing[measure.where]):
+                self.add(measure.name, key, outputs)
+
+    def rows(self, name: str) -> list[dict[str, Any]]:
+        """A measure's groups in the order of their keys, each as values by name."""
+        names = self.measures[name].keys + self.measures[name].outputs
+        groups = sorted(self.groups[name].items())
+        return [dict(zip(names, (*key, *outputs), strict=True)) for key, outputs in groups]
+
+
+def _group(measure: Measure, place: dict[str, int], rows: Sequence[Row]) -> Iterator[Group]:
+    key_of = operator.itemgetter(*(place[key] for key in measure.keys))
+    members = defaultdict(list)
+    for row in rows:
+        members[key_of(row)].append(row)
+    folds = [(_FOLDS[fold], operator.itemgetter(place[fact])) for fold, fact in measure.folds]
+    for key, group in members.items():
+        outputs = [len(group), *(fold(map(value_of, group)) for fold, value_of in folds)]
+        yield (key if len(measure.keys) > 1 else (key,)), outputs

@@ -1,0 +1,1 @@
+"""Writing and reading 4V XML and FITS XML."""

@@ -1,0 +1,72 @@
+"""Dataclasses as XML: a class is an element, a scalar an attribute, and the rest are children."""
+
+import re
+import typing
+from collections.abc import Callable
+from dataclasses import fields, is_dataclass
+from typing import Any, TypeVar
+
+from lxml import etree
+
+T = TypeVar("T")
+_TRUTH = {"true": True, "1": True, "false": False, "0": False}
+
+
+def tag(kind: type) -> str:
+    return re.sub("(?<=.)(?=[A-Z])", "-", kind.__name__).lower()
+
+
+def spell(value: object) -> str:
+    """A scalar as XML Schema writes it: no exponent, no trailing zeros."""
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    if isinstance(value, float):
+        return f"{value:.6f}".rstrip("0").rstrip(".")
+    return str(value)
+
+
+def to_element(item: Any, name: str | None = None) -> etree._Element:
+    element = etree.Element(name or tag(type(item)))
+    for field in fields(item):
+        value = getattr(item, field.name)
+        if isinstance(value, tuple) or is_dataclass(value):
+            element.extend(map(to_element, value if isinstance(value, tuple) else [value]))
+        elif value is not None:
+            element.set(field.name.replace("_", "-"), spell(value))
+    return element
+
+
+def from_element(kind: type[T], element: etree._Element) -> T:
+    """Unknown attributes and children are passed over, so that the format can grow."""
+    return kind(**{name: read(element) for name, read in _readers(kind)})
+
+
+def _readers(kind: type) -> list[tuple[str, Callable[[etree._Element], Any]]]:
+    return [(name, _reader(name, hint)) for name, hint in typing.get_type_hints(kind).items()]
+
+
+def _reader(name: str, hint: Any) -> Callable[[etree._Element], Any]:
+    options = typing.get_args(hint)
+    if typing.get_origin(hint) is tuple:
+        path = f"{{*}}{tag(options[0])}"
+        return lambda parent: tuple(from_element(options[0], e) for e in parent.iterfind(path))
+    attribute = name.replace("_", "-")
+    plain = options[0] if type(None) in options else hint
+    convert: Any = {bool: _TRUTH.__getitem__, int: int, float: float}.get(plain, str)
+
+    def read(parent: etree._Element) -> Any:
+        if isinstance(plain, type) and is_dataclass(plain):
+            child = parent.find(f"{{*}}{tag(plain)}")
+            if child is None:
+                raise ValueError(f"line {parent.sourceline}: <{tag(plain)}> is missing")
+            return from_element(plain, child)
+        text = parent.get(attribute)
+        if text is None and type(None) in options:
+            return None
+        try:
+            return convert(parent.attrib[attribute])
+        except (KeyError, ValueError):
+            fault = "missing" if text is None else f"not understood: {text[:40]!r}"
+            raise ValueError(f"line {parent.sourceline}: {attribute} is {fault}") from None
+
+    return read

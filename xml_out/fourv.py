@@ -1,0 +1,130 @@
+"""4V XML, written and read as a stream."""
+
+import copy
+from collections.abc import Iterable, Iterator
+from importlib.resources import files as resources
+from typing import IO, NamedTuple
+
+from lxml import etree
+
+from fits_wrappers import safe_xml
+from pipelines.figures import Classification
+from xml_out import binding
+
+NAMESPACE = "urn:sadm:4v:1"
+
+
+class FormatError(Exception):
+    """The XML is not what was asked for. The message completes "FILE ..."."""
+
+
+class FileEntry(NamedTuple):
+    """One file in brief, or with category "unreadable" an entry that could not be read."""
+
+    uri: str
+    category: str
+    bytes: int = 0
+    puid: str | None = None
+    mime: str | None = None
+    modified: str | None = None
+    pages: int | None = None
+    pixels: int | None = None
+    media_seconds: float | None = None
+    validity: str = "unchecked"
+    flags: str | None = None  # any of: unidentified conflicting misnamed encrypted failed
+    reason: str | None = None
+
+
+_ATTRIBUTES = [name.replace("_", "-") for name in FileEntry._fields]
+_FILES, _FILE, _UNREADABLE = (f"{{{NAMESPACE}}}{name}" for name in ("files", "file", "unreadable"))
+
+
+def schema() -> bytes:
+    """The XSD that 4V XML is valid against."""
+    return resources("xml_out").joinpath("4v.xsd").read_bytes()
+
+
+def write(out: IO[bytes], result: Classification, entries: Iterable[FileEntry] | None) -> None:
+    root = binding.to_element(result, "sadm")
+    with etree.xmlfile(out, encoding="UTF-8") as xml:
+        xml.write_declaration()
+        # The children are made without a namespace and inherit this one, or each would repeat it.
+        with xml.element("sadm", dict([("xmlns", NAMESPACE), *root.items()])):
+            for child in root:
+                etree.indent(child, level=1)
+                xml.write("\n  ", child)
+            if entries is not None:
+                xml.write("\n  ")
+                with xml.element("files"):
+                    for entry in entries:
+                        xml.write("\n    ", _element(entry))
+                    xml.write("\n  ")
+            xml.write("\n")
+    out.write(b"\n")
+
+
+def _element(entry: FileEntry) -> etree._Element:
+    if entry.category == "unreadable":
+        return etree.Element("unreadable", uri=entry.uri, reason=entry.reason or "")
+    attributes = {
+        name: value if type(value) is str else binding.spell(value)
+        for name, value in zip(_ATTRIBUTES, entry, strict=True)
+        if value is not None
+    }
+    return etree.Element("file", attributes)
+
+
+def read(source: IO[bytes]) -> tuple[Classification, Iterator[FileEntry] | None]:
+    """The figures, and the files as a stream: None if the XML was written without them."""
+    events = _events(source)
+    _, root = next(events)
+    name = etree.QName(root)
+    if name.localname == "sadm" and (name.namespace or "").startswith(NAMESPACE[:-1]):
+        if name.namespace != NAMESPACE:
+            raise FormatError(f"is in another version of 4V XML ({name.namespace}): upgrade sadm")
+    else:
+        raise FormatError(f"is not 4V XML: its root element is <{name.localname}>")
+    listing = next((element for _, element in events if element.tag == _FILES), None)
+    try:
+        result = binding.from_element(Classification, copy.deepcopy(root))
+    except ValueError as error:
+        raise FormatError(f"is not valid 4V XML: {error}") from None
+    return result, None if listing is None else _entries(events, listing)
+
+
+def _events(source: IO[bytes]) -> Iterator[tuple[str, etree._Element]]:
+    try:
+        yield from etree.iterparse(source, ("start",), **safe_xml.OPTIONS)
+    except etree.XMLSyntaxError as error:
+        raise FormatError(f"is cut short or is not XML: {error.msg}") from None
+
+
+def _entries(
+    events: Iterator[tuple[str, etree._Element]], listing: etree._Element
+) -> Iterator[FileEntry]:
+    for count, (_, element) in enumerate(events):
+        get = element.get
+        try:
+            if element.tag == _FILE:
+                pages, pixels, seconds = get("pages"), get("pixels"), get("media-seconds")
+                yield FileEntry(
+                    str(element.attrib["uri"]),
+                    str(element.attrib["category"]),
+                    int(element.attrib["bytes"]),
+                    get("puid"),
+                    get("mime"),
+                    get("modified"),
+                    int(pages) if pages else None,
+                    int(pixels) if pixels else None,
+                    float(seconds) if seconds else None,
+                    get("validity", "unchecked"),
+                    get("flags"),
+                    get("reason"),
+                )
+            elif element.tag == _UNREADABLE:
+                yield FileEntry(str(element.attrib["uri"]), "unreadable", reason=get("reason"))
+        except (KeyError, ValueError) as error:
+            fault = f"line {element.sourceline}: a file's attribute is missing or wrong: {error}"
+            raise FormatError(f"is not valid 4V XML: {fault}") from None
+        if count % 1024 == 0 and element.getparent() is listing:
+            del listing[: listing.index(element)]
