@@ -1,0 +1,3 @@
+from sadm.cli import main
+
+main()

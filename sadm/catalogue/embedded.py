@@ -1,0 +1,188 @@
+"""The catalogue as one SQLite file: the same BSON documents, with their facts as columns."""
+
+import fcntl
+import json
+import os
+import sqlite3
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager, suppress
+from dataclasses import asdict
+from typing import Any
+
+from pipelines import stages
+from pipelines.facts import COLUMNS, STORED, Change, Table
+from pipelines.history import Scan
+from pipelines.measures import Where
+from pipelines.totals import Row
+from sadm.catalogue import sql
+from sadm.catalogue.base import DOCUMENT, FORMAT, Catalogue, Stored
+from sadm.errors import SadmError
+from sadm.paths import shown, to_uri
+
+APPLICATION_ID = int.from_bytes(b"sadm")
+
+# Documents lie apart from the facts, so that classification does not page through them.
+_SCHEMA = [
+    *(
+        f"CREATE TABLE {table} (_id TEXT PRIMARY KEY, {STORED}, "
+        f"{', '.join(map(sql.column, columns))}) WITHOUT ROWID"
+        for table, columns in COLUMNS.items()
+    ),
+    "CREATE TABLE documents (uri TEXT PRIMARY KEY, body BLOB NOT NULL)",
+    "CREATE TABLE scans (number INTEGER PRIMARY KEY, body TEXT NOT NULL)",
+    f"PRAGMA application_id = {APPLICATION_ID}",
+    f"PRAGMA user_version = {FORMAT}",
+]
+_PUT = {
+    table: f"REPLACE INTO {table} VALUES ({', '.join('?' * (len(columns) + 2))})"
+    for table, columns in COLUMNS.items()
+}
+_CHANGE_BYTES = 100  # of a change's document, apart from its key and root
+
+
+class Embedded(Catalogue):
+    """It keeps a rollback journal: unlike a write-ahead log, that works on NFS and read-only."""
+
+    database = "sqlite"
+
+    def __init__(self, path: str) -> None:
+        self.location, self.name = path, shown(path)
+        self._lock = f"{path}-lock"
+        self.own_files = (path, f"{path}-journal", self._lock)
+        self._db = sqlite3.connect(":memory:")
+
+    def _open(self) -> sqlite3.Connection:
+        uri = to_uri(os.fsencode(self.location))
+        return sqlite3.connect(f"{uri}?mode=rw", uri=True, timeout=120, isolation_level=None)
+
+    def connect(self, create: bool) -> None:
+        if not os.path.exists(self.location):
+            if not create:
+                raise self.missing()
+            try:
+                os.close(os.open(self.location, os.O_CREAT | os.O_WRONLY, 0o600))
+            except OSError as error:
+                raise SadmError(f"cannot create {self.name}: {error.strerror}") from None
+        if not os.path.isfile(self.location):
+            raise self.foreign()
+        self._db.close()
+        self._db = self._open()
+        if not self._pragma("page_count"):
+            if not create:
+                raise self.missing()
+            self._create()
+        if self._pragma("application_id") != APPLICATION_ID:
+            raise self.foreign()
+        self.check_format(self._pragma("user_version"))
+
+    def _pragma(self, name: str) -> int:
+        return int(self._db.execute(f"PRAGMA {name}").fetchone()[0])
+
+    def _create(self) -> None:
+        if os.path.getsize(self.location):  # SQLite takes a one-byte file for an empty database
+            return
+        self._db.execute("PRAGMA page_size = 16384")
+        with self._transaction():
+            if not self._pragma("application_id"):  # or another process got here first
+                for statement in _SCHEMA:
+                    self._db.execute(statement)
+
+    def close(self) -> None:
+        self._db.close()
+
+    @contextmanager
+    def explained(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.Error as error:
+            if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_NOTADB:
+                raise self.foreign() from None
+            raise SadmError(f"cannot use the catalogue {self.name}: {error}") from None
+
+    @contextmanager
+    def _transaction(self) -> Iterator[None]:
+        self._db.execute("BEGIN IMMEDIATE")
+        with self._db:
+            yield
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        # A file of its own: closing any descriptor of the database would drop SQLite's locks.
+        for _ in range(20):  # `busy` holds the lock for a moment too
+            try:
+                lock = open(self._lock, "ab")  # noqa: SIM115
+            except OSError as error:
+                raise SadmError(f"cannot write beside {self.name}: {error.strerror}") from None
+            with lock:
+                # The last holder may have unlinked the file between our opening and locking it.
+                if _try_lock(lock.fileno(), fcntl.LOCK_EX) and os.fstat(lock.fileno()).st_nlink:
+                    try:
+                        yield
+                    finally:
+                        with suppress(OSError):
+                            os.unlink(self._lock)
+                    return
+            time.sleep(0.01)
+        raise self.in_use()
+
+    def busy(self) -> bool:
+        with suppress(FileNotFoundError), open(self._lock, "rb") as lock:
+            return not _try_lock(lock.fileno(), fcntl.LOCK_SH)
+        return False
+
+    def page(
+        self, table: Table, where: Sequence[Where], columns: Sequence[str], limit: int
+    ) -> list[Row]:
+        clause, parameters = sql.condition(stages.match(where))
+        body = "(SELECT body FROM documents WHERE uri = _id)"
+        selected = ", ".join(body if name == DOCUMENT else sql.column(name) for name in columns)
+        query = f"SELECT {selected} FROM {table} WHERE {clause} ORDER BY _id LIMIT {limit}"
+        return self._db.execute(query, parameters).fetchall()
+
+    def aggregate(self, table: Table, stages: Sequence[stages.Stage]) -> list[dict[str, Any]]:
+        with closing(self._open()) as db:
+            cursor = db.execute(*sql.translate(table, stages))
+            names = [column[0] for column in cursor.description]
+            return [sql.to_document(names, row) for row in cursor]
+
+    def scans(self) -> list[Scan]:
+        rows = self._db.execute("SELECT body FROM scans ORDER BY number")
+        return [Scan(**json.loads(body)) for (body,) in rows]
+
+    def write(
+        self,
+        scan: Scan,
+        records: Sequence[Stored] = (),
+        removed: Sequence[str] = (),
+        changes: Mapping[str, Change] | None = None,
+    ) -> None:
+        many = self._db.executemany
+        with self._transaction():
+            many("REPLACE INTO scans VALUES (?, ?)", [(scan.number, json.dumps(asdict(scan)))])
+            many(
+                _PUT["changes"],
+                [(k, _CHANGE_BYTES + len(k + c.root), *c) for k, c in (changes or {}).items()],
+            )
+            many(_PUT["records"], [(key, len(body), *facts) for key, facts, body in records])
+            many("REPLACE INTO documents VALUES (?, ?)", [(key, body) for key, _, body in records])
+            many("DELETE FROM records WHERE _id = ?", [(key,) for key in removed])
+            many("DELETE FROM documents WHERE uri = ?", [(key,) for key in removed])
+
+    def delete(self, where: Sequence[Where], scans: Sequence[Scan]) -> int:
+        clause, parameters = sql.condition(stages.match(where))
+        with self._transaction():
+            run = self._db.execute
+            keys = f"SELECT _id FROM records WHERE {clause}"
+            run(f"DELETE FROM documents WHERE uri IN ({keys})", parameters)
+            run(f"DELETE FROM changes WHERE {clause}", parameters)
+            self._db.executemany("DELETE FROM scans WHERE number = ?", [(s.number,) for s in scans])
+            return run(f"DELETE FROM records WHERE {clause}", parameters).rowcount
+
+
+def _try_lock(fd: int, mode: int) -> bool:
+    try:
+        fcntl.flock(fd, mode | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True

@@ -1,0 +1,87 @@
+"""One writer at a time on MongoDB, which has no lock that ends with its holder."""
+
+import os
+import secrets
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import pymongo
+from pymongo.collection import Collection
+from pymongo.errors import DuplicateKeyError, PyMongoError
+
+SECONDS = 90  # without renewal, after which a writer on another machine counts as gone
+
+
+def _machine() -> str:
+    """Names the space in which a process number means what it means here."""
+    boot = Path("/proc/sys/kernel/random/boot_id").read_text().strip()
+    return f"{boot} {os.readlink('/proc/self/ns/pid')}"
+
+
+def _birth(pid: int) -> str | None:
+    """When a live process started, which tells it from a later one with its number."""
+    try:
+        state, *rest = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    except OSError:
+        return None
+    return None if state == "Z" else rest[18]
+
+
+class Lease:
+    def __init__(self, collection: Collection[Any]) -> None:
+        self._collection = collection
+        self._mine = {"_id": "writer", "token": secrets.token_hex(8)}
+
+    def _holder(self) -> tuple[Any, bool]:
+        """The lease on record, and whether it still counts. Only the server's clock is read."""
+        age = {"$addFields": {"age": {"$subtract": ["$$NOW", "$renewed"]}}}
+        found = next(self._collection.aggregate([{"$match": {"_id": "writer"}}, age]), None)
+        if found is None or found["age"] > SECONDS * 1000:
+            return found, False
+        # Another user's processes may be hidden from us, so only our own are known to be dead.
+        ours = (found["machine"], found["user"]) == (_machine(), os.getuid())
+        return found, not ours or _birth(found["pid"]) == found["birth"]
+
+    def is_held(self) -> bool:
+        return self._holder()[1]
+
+    def take(self) -> bool:
+        holder, counts = self._holder()
+        if counts:
+            return bool(holder["token"] == self._mine["token"])
+        pid = os.getpid()
+        me = {"machine": _machine(), "user": os.getuid(), "pid": pid, "birth": _birth(pid)}
+        try:
+            self._collection.update_one(
+                {"_id": "writer", "token": holder["token"] if holder else ""},
+                {"$set": me | {"token": self._mine["token"]}, "$currentDate": {"renewed": True}},
+                upsert=True,
+            )
+        except DuplicateKeyError:
+            return False
+        return True
+
+    def renew(self) -> bool:
+        result = self._collection.update_one(self._mine, {"$currentDate": {"renewed": True}})
+        return result.matched_count == 1
+
+    @contextmanager
+    def kept(self) -> Iterator[None]:
+        """Renew in the background, through a long wait for one huge file, then give it up."""
+        done = threading.Event()
+
+        def keep() -> None:
+            while not done.wait(SECONDS / 6):
+                with suppress(PyMongoError):
+                    self.renew()
+
+        threading.Thread(target=keep, daemon=True).start()
+        try:
+            yield
+        finally:
+            done.set()
+            with suppress(PyMongoError), pymongo.timeout(2):
+                self._collection.delete_one(self._mine)

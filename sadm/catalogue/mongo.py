@@ -1,0 +1,180 @@
+"""The catalogue in MongoDB: the collections `records`, `changes`, `scans` and `sadm`."""
+
+import re
+import time
+import warnings
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict
+from typing import Any, TypeVar
+from urllib.parse import unquote
+
+from bson.raw_bson import RawBSONDocument
+from pymongo import DeleteOne, MongoClient, ReplaceOne, errors
+
+from pipelines import stages
+from pipelines.facts import KEY, STORED, Change, Table
+from pipelines.history import Scan
+from pipelines.measures import Where
+from pipelines.totals import Row
+from sadm.catalogue.base import DOCUMENT, FORMAT, Catalogue, Stored
+from sadm.catalogue.lease import Lease
+from sadm.errors import SadmError, UsageError
+
+T = TypeVar("T")
+
+PATIENCE = 60  # seconds to wait for a server that has answered before
+_DEFAULTS = {"serverSelectionTimeoutMS": 4000, "connectTimeoutMS": 4000, "journal": True}
+
+
+class Mongo(Catalogue):
+    database = "mongodb"
+
+    def __init__(self, uri: str) -> None:
+        self.location = uri
+        # All before the last @ may be a password, however badly escaped, and so may any option.
+        scheme, _, rest = uri.partition(":")
+        credentials, _, address = rest.lstrip("/").rpartition("@")
+        self.name = f"{scheme}://{re.sub('.*[=&].*', '...', address.partition('?')[0])}"
+        secrets = [
+            credentials.partition(":")[2],
+            *re.findall(r"(?i)(?:password=|token:)([^&,]+)", uri),
+        ]
+        self._secrets = {form for s in secrets if s for form in (s, unquote(s))}
+        self._lease: Lease | None = None
+        defaults: dict[str, Any] = {
+            k: v for k, v in _DEFAULTS.items() if k.lower() not in uri.lower()
+        }
+        try:
+            with warnings.catch_warnings():
+                # pymongo only warns of a misspelt option, and `tsl=true` must not mean no TLS.
+                warnings.simplefilter("error", UserWarning)
+                self._client: MongoClient[Any] = MongoClient(uri, connect=False, **defaults)
+            self._db = self._client.get_default_database("sadm")
+        except (errors.PyMongoError, ValueError, OSError, UserWarning) as error:
+            detail = self._scrub(error)
+            if re.search("[/?#@]", credentials):  # the message may quote a piece of the password
+                detail = "percent-encode any / ? # or @ in the user name and password"
+            raise UsageError(f"the MongoDB URI is not valid: {detail}") from None
+
+    def _scrub(self, error: Exception) -> str:
+        message = re.split(r", full error| \(configured timeouts|, Timeout: ", str(error))[0]
+        for secret in sorted(self._secrets, key=len, reverse=True):
+            message = message.replace(secret, "***")
+        return " ".join(message.split())
+
+    def connect(self, create: bool) -> None:
+        meta = self._db["sadm"]
+        found = meta.find_one({KEY: "format"})
+        if found is None:
+            if {"records", "changes", "scans"} & set(self._db.list_collection_names()):
+                raise self.foreign()
+            if not create:
+                raise self.missing()
+            meta.update_one({KEY: "format"}, {"$setOnInsert": {"version": FORMAT}}, upsert=True)
+        else:
+            self.check_format(found["version"])
+
+    def close(self) -> None:
+        self._client.close()
+
+    @contextmanager
+    def explained(self) -> Iterator[None]:
+        try:
+            yield
+        except errors.ConnectionFailure as error:
+            raise SadmError(f"cannot reach {self.name}: {self._scrub(error)}") from None
+        except errors.BulkWriteError as error:
+            faults = error.details["writeErrors"] + error.details["writeConcernErrors"]
+            raise SadmError(f"{self.name} refused a write: {faults[0]['errmsg']}") from None
+        except errors.PyMongoError as error:
+            raise SadmError(f"cannot use {self.name}: {self._scrub(error)}") from None
+
+    def _retry(self, operation: Callable[[], T]) -> T:
+        """Ride out a restart or an election. Every operation here is safe to repeat."""
+        deadline = time.monotonic() + PATIENCE
+        while True:
+            try:
+                return operation()
+            except errors.PyMongoError as error:
+                # 11600 and 91: interrupted by, or refused during, a shutdown.
+                passing = getattr(error, "code", None) in (11600, 91)
+                if not (passing or isinstance(error, errors.ConnectionFailure)):
+                    raise
+                if time.monotonic() > deadline:
+                    raise
+                time.sleep(0.5)
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        lease = Lease(self._db["sadm"])
+        if not self._retry(lease.take):
+            raise self.in_use()
+        with lease.kept():
+            self._lease = lease
+            yield
+
+    def busy(self) -> bool:
+        return self._retry(Lease(self._db["sadm"]).is_held)
+
+    def page(
+        self, table: Table, where: Sequence[Where], columns: Sequence[str], limit: int
+    ) -> list[Row]:
+        special = {STORED: {"$bsonSize": "$$ROOT"}, DOCUMENT: "$$ROOT"}
+        row = [special.get(name) or f"${stages.field(name)}" for name in columns]
+        pipeline: list[stages.Stage] = [
+            {"$match": stages.match(where)},
+            {"$sort": {KEY: 1}},
+            {"$limit": limit},
+            {"$project": {KEY: 0, "row": row}},
+        ]
+        collection = self._db[table]
+        if DOCUMENT not in columns:
+            return self._retry(lambda: [tuple(d["row"]) for d in collection.aggregate(pipeline)])
+        raw = collection.with_options(
+            self._db.codec_options.with_options(document_class=RawBSONDocument)
+        )
+        found = self._retry(lambda: list(raw.aggregate(pipeline)))
+        return [tuple(bytes(v.raw) if hasattr(v, "raw") else v for v in d["row"]) for d in found]
+
+    def aggregate(self, table: Table, stages: Sequence[stages.Stage]) -> list[dict[str, Any]]:
+        return self._retry(lambda: list(self._db[table].aggregate(list(stages), allowDiskUse=True)))
+
+    def scans(self) -> list[Scan]:
+        found = self._retry(lambda: list(self._db["scans"].find({}, {KEY: 0}).sort(KEY)))
+        return [Scan(**document) for document in found]
+
+    def write(
+        self,
+        scan: Scan,
+        records: Sequence[Stored] = (),
+        removed: Sequence[str] = (),
+        changes: Mapping[str, Change] | None = None,
+    ) -> None:
+        def put(key: object, document: Mapping[str, Any]) -> ReplaceOne[Any]:
+            return ReplaceOne({KEY: key}, document, upsert=True)
+
+        if self._lease and not self._retry(self._lease.renew):
+            raise SadmError(f"another ingest took over {self.name} while this one was stalled")
+        # A lone server has no transactions, so the order keeps the promise: a change whose record
+        # was not written is found again, and replaces itself.
+        steps: list[tuple[str, list[Any]]] = [
+            ("scans", [put(scan.number, asdict(scan) | {"finished": False})]),
+            ("changes", [put(key, {"facts": c._asdict()}) for key, c in (changes or {}).items()]),
+            ("records", [put(key, RawBSONDocument(body)) for key, _, body in records]),
+            ("records", [DeleteOne({KEY: key}) for key in removed]),
+            ("scans", [put(scan.number, asdict(scan))] if scan.finished else []),
+        ]
+        for name, operations in steps:
+            if operations:
+                self._bulk(name, operations)
+
+    def _bulk(self, name: str, operations: list[Any]) -> None:
+        self._retry(lambda: self._db[name].bulk_write(operations, ordered=False))
+
+    def delete(self, where: Sequence[Where], scans: Sequence[Scan]) -> int:
+        query, numbers = stages.match(where), [scan.number for scan in scans]
+        count = self._retry(lambda: self._db["records"].delete_many(query).deleted_count)
+        self._retry(lambda: self._db["changes"].delete_many(query))
+        self._retry(lambda: self._db["scans"].delete_many({KEY: {"$in": numbers}}))
+        return count

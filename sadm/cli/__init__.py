@@ -1,0 +1,68 @@
+"""The command line: a thin layer over the API. Heavy imports wait until a command runs."""
+
+import os
+import signal
+import sys
+from typing import Annotated
+
+import typer
+
+from sadm.cli import classify, ingest, records
+from sadm.errors import SadmError
+
+app = typer.Typer(
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command()(classify.run)
+app.command()(ingest.ingest)
+app.command()(classify.classify)
+app.command("list")(records.list_records)
+app.command()(records.show)
+
+
+def _version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print("sadm", version("sadm-4v"))
+        raise typer.Exit
+
+
+@app.callback()
+def overview(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Describe a heap of files, and classify it by Volume, Variety, Velocity and Veracity.
+
+    Start with `sadm run DIR`.
+    """
+
+
+def main() -> None:
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        status = app(sys.argv[1:] or ["--help"], prog_name="sadm", standalone_mode=False)
+        sys.stdout.flush()
+    except SadmError as error:
+        status = _fail(str(error), error.status)
+    except typer.TyperException as error:
+        status = _fail(error.format_message(), error.exit_code)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        status = 1
+    except OSError as error:
+        status = _fail(str(error), 1)
+    sys.exit(status)
+
+
+def _fail(message: str, status: int) -> int:
+    from sadm.paths import printable
+
+    print(f"sadm: {printable(message)}", file=sys.stderr)
+    return status

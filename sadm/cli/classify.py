@@ -1,0 +1,64 @@
+"""Commands that give the four Vs."""
+
+import sys
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+import sadm
+from sadm.cli.ingest import conclude, progress_bar, reading, say
+from sadm.cli.options import Given, Store, choice, flag, groups, text
+
+if TYPE_CHECKING:
+    from sadm import Classification
+
+
+def classifying(
+    output: Annotated[str, text("FILE", "The XML; - for stdout.", "-o", "--output")] = "4v.xml",
+    summary: Annotated[bool, flag("--summary", "Leave the list of files out of the XML.")] = False,
+    engine: Annotated[
+        Literal["mongo", "mapreduce"], choice("A match-aggregate pipeline, or an mrjob job.")
+    ] = "mongo",
+    runner: Annotated[
+        Literal["inline", "local"] | None, choice("Where MapReduce runs.  [default: inline]")
+    ] = None,
+    block_size: Annotated[
+        str | None, text("SIZE", "Stored bytes in a block, such as 64MB.  [default: the fastest]")
+    ] = None,
+    config: Annotated[str | None, text("FILE", "TOML that overrides the thresholds.")] = None,
+    window_days: Annotated[int | None, text("N", "The velocity window.  [default: 30]")] = None,
+) -> None:
+    """The options of `sadm.classify`."""
+
+
+@groups(how=classifying, read=reading)
+def run(
+    folder: Annotated[str, typer.Argument(metavar="DIR")],
+    how: Given,
+    read: Given,
+    store: Store = None,
+) -> None:
+    """Ingest a folder, print its four Vs and write 4V XML."""
+    with progress_bar() as progress:
+        result = sadm.run(folder, store=store, progress=progress, **how, **read)
+    _present(result, how["output"])
+
+
+@groups(how=classifying)
+def classify(
+    how: Given,
+    folder: Annotated[str | None, typer.Argument(metavar="[DIR]")] = None,
+    store: Store = None,
+) -> None:
+    """Print the four Vs of the catalogue and write 4V XML."""
+    _present(sadm.classify(folder, store=store, **how), how["output"])
+
+
+def _present(result: "Classification", output: str) -> None:
+    from sadm.cli.summary import four_v_table
+    from sadm.paths import shown
+
+    print(four_v_table(result), file=sys.stderr if output == "-" else sys.stdout, flush=True)
+    if output != "-":
+        say(f"Wrote {shown(output)}")
+    conclude(result.total.veracity.failed, result.beside.unreadable)

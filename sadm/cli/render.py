@@ -1,0 +1,111 @@
+"""Records as a table, JSON lines, CSV or a page of text."""
+
+import csv
+import json
+import os
+import sys
+from collections.abc import Iterable
+from itertools import chain, islice
+from typing import Any
+
+from fits_wrappers.model import Identity
+from sadm.paths import from_uri, printable, shown
+from sadm.record import Record
+from sadm.units import show_instant, show_size
+
+_CSV = "uri path kind size modified sha256 category format mime puid validity problems"
+
+
+def brief(record: Record) -> dict[str, Any]:
+    identity = record.identity
+    return {
+        "uri": record.uri,
+        "path": from_uri(record.uri).decode("utf-8", "backslashreplace"),
+        "kind": record.kind,
+        "size": record.size,
+        "modified": show_instant(record.modified_ms // 1000),
+        "sha256": None,
+        **record.hashes,
+        "category": record.category if record.kind == "file" else None,
+        "format": identity and identity.format,
+        "mime": identity and identity.mime,
+        "puid": identity and identity.puid,
+        "validity": record.validity,
+        "problems": record.findings,
+    }
+
+
+def listing(records: Iterable[Record], style: str, with_digest: bool = False) -> None:
+    stream = iter(records)
+    stream = chain(list(islice(stream, 1)), stream)  # a bad request fails before any heading
+    if style == "jsonl":
+        for record in stream:
+            print(json.dumps(brief(record) | {"metadata": record.values}))
+    elif style == "csv":
+        sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
+        writer = csv.writer(sys.stdout)
+        writer.writerow(columns := _CSV.split())
+        writer.writerows([cell(row[name]) for name in columns] for row in map(brief, stream))
+    else:
+        _table(stream, with_digest)
+
+
+def cell(value: object) -> object:
+    """Text that a spreadsheet will not run as a formula."""
+    if isinstance(value, list):
+        value = "; ".join(value)
+    if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")):
+        return f"'{value}"
+    return value
+
+
+def _table(records: Iterable[Record], with_digest: bool) -> None:
+    row = "{:<10} {:>9}  {:<10} {:<9} {}"
+    here = os.getcwdb().rstrip(b"/") + b"/"
+    print(
+        "CHECKSUM      " * with_digest + row.format("CATEGORY", "SIZE", "PUID", "VALIDITY", "PATH")
+    )
+    for record in records:
+        path = shown(from_uri(record.uri).removeprefix(here) or b".")
+        serious = record.validity == "invalid" or any(p.kind != "error" for p in record.problems)
+        note = f"  ({printable(record.findings[0])})" if serious else ""
+        columns: tuple[str, ...] = (record.kind, "-", "-", "-")
+        if record.kind == "file":
+            puid = (record.identity and record.identity.puid) or "-"
+            columns = (record.category, show_size(record.size), puid, record.validity)
+        digest = f"{next(iter(record.hashes.values()), '')[:12]}  " if with_digest else ""
+        print(digest + row.format(*columns, path + note))
+
+
+def _identity(identity: Identity) -> str:
+    name = " ".join(filter(None, (identity.format, identity.version)))
+    codes = ", ".join(filter(None, (identity.mime, identity.puid)))
+    return f"{name} ({codes})  [{', '.join(identity.tools)}]"
+
+
+def details(record: Record) -> str:
+    unknown = "unidentified" if record.size else "empty"
+    checked_by = ", ".join(verdict.tool for verdict in record.verdicts)
+    facts: list[tuple[str, object]] = [("Path", shown(from_uri(record.uri)))]
+    if record.kind != "file":
+        facts += [("Kind", record.kind), ("Target", record.target)]
+    if record.kind == "file" or record.size:
+        facts += [
+            ("Size", f"{record.size:,} bytes"),
+            ("Modified", show_instant(record.modified_ms // 1000)),
+            *((name.upper(), digest) for name, digest in record.hashes.items()),
+            ("Category", record.category),
+            ("Format", _identity(record.identity) if record.identity else unknown),
+            *(("Dissent", _identity(other)) for other in record.dissent),
+            ("Misnamed", "the extension promises another format" if record.misnamed else None),
+            ("Validity", record.validity + (f"  [{checked_by}]" if checked_by else "")),
+        ]
+    facts += [("Problem", finding) for finding in record.findings]
+    lines = [f"{label:<10}{value}" for label, value in facts if value]
+    for section in dict.fromkeys(field.section for field in record.metadata):
+        lines += ["", section]
+        for field in record.metadata:
+            if field.section == section:
+                mark = "  CONFLICT" if field.status == "CONFLICT" else ""
+                lines.append(f"  {field.name:<28}{field.value}  [{', '.join(field.tools)}]{mark}")
+    return "\n".join(map(printable, lines))

@@ -1,0 +1,66 @@
+"""The four Vs as a table for the terminal."""
+
+from pipelines.figures import Classification, Total
+from sadm.units import show_duration, show_size
+
+_ROW = "{:<9}{:>10}{:>10} {:<7}{:>8} {:<7}{:>10} {:<7}{:>7} {}"
+
+
+def four_v_table(result: Classification) -> str:
+    lines = [
+        f"{'':9}{'Volume':>10}{'':18}{'Variety':>8}{'':8}{'Velocity':>10}{'':8}Veracity",
+        _ROW.format("", "files", "size", "", "formats", "", "per day", "", "score", "").rstrip(),
+        *(_row(category.name, category) for category in result.categories),
+        _row("total", result.total),
+        "",
+        *_notes(result),
+    ]
+    return "\n".join(lines)
+
+
+def _row(name: str, four: Total) -> str:
+    volume, variety, velocity, veracity = four.volume, four.variety, four.velocity, four.veracity
+    if not volume.files:
+        return f"{name:<9}{0:>10}"
+    return _ROW.format(
+        name,
+        *(f"{volume.files:,}", show_size(volume.bytes), volume.level),
+        *(variety.formats, variety.level),
+        *(show_size(velocity.bytes_per_day), velocity.level),
+        *(f"{int(veracity.score * 1000 + 1e-6) / 1000:.3f}", veracity.level),
+    )
+
+
+def _notes(result: Classification) -> list[str]:
+    volume, veracity, beside, run = (
+        result.total.volume,
+        result.total.veracity,
+        result.beside,
+        result.run,
+    )
+    doubts = {
+        "invalid": veracity.invalid,
+        "unidentified": volume.files - veracity.identified,
+        "misnamed": veracity.misnamed,
+        "conflicting": veracity.conflicting,
+        "encrypted": veracity.encrypted,
+        "failed": veracity.failed,
+    }
+    others = {"links": beside.links, "special": beside.special, "unreadable": beside.unreadable}
+    basis = {"scans": "what scans found", "modified": "modification times"}
+    engine = "match-aggregate" if run.engine == "mongo" else f"MapReduce ({run.runner})"
+    notes = {
+        "Work": f"{volume.pages:,} pages, {volume.pixels / 1e6:,.1f} megapixels, "
+        f"{show_duration(volume.media_seconds)} of audio and video",
+        "Findings": _counts(doubts),
+        "Not counted": _counts(others),
+        "Velocity": f"from {basis[result.total.velocity.basis]}, "
+        f"over the {result.window_days} days to {result.as_of}",
+        "Engine": f"{engine} on {run.database}, {run.seconds:.2f} s",
+        "Incomplete": "" if result.complete else "a scan did not finish or could not read it all",
+    }
+    return [f"{label + ':':<13}{note}" for label, note in notes.items() if note]
+
+
+def _counts(counts: dict[str, int]) -> str:
+    return ", ".join(f"{count:,} {word}" for word, count in counts.items() if count)

@@ -1,0 +1,105 @@
+"""Turn one entry of a tree into its record."""
+
+import os
+import stat
+import time
+from collections.abc import Callable
+from typing import Any
+
+from fits_wrappers import registry
+from fits_wrappers.consolidate import shorten
+from fits_wrappers.describe import describe
+from fits_wrappers.model import Problem, ProblemKind
+from fits_wrappers.source import Source
+from sadm.catalogue import Stored
+from sadm.ingestion.freshness import is_racy, stamp_of
+from sadm.ingestion.job import READ, Job, Options
+from sadm.paths import from_uri, reach, shown
+from sadm.record import Record, store
+
+_ATTEMPTS = 3  # at a file that changes while it is read
+
+
+def extract(
+    job: Job, options: Options, scratch: str, announce: Callable[[str], None]
+) -> Stored | None:
+    """The record, or None if the entry is gone."""
+    key = job.entry.key
+    if reason := job.entry.error or next((m for step, _, m in job.losses if step == READ), ""):
+        return _unreadable(key, reason)
+    try:
+        for _ in range(_ATTEMPTS):
+            announce(READ)
+            record, stamp, steady = _read(job, options, scratch, announce)
+            if steady:
+                return store(record, stamp, options.recipe)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except OSError as error:
+        return _unreadable(key, error.strerror or str(error))
+    # What the checks saw may have been half of a write, and the hashes belong to no version.
+    problems = [*record.problems, _problem("changed", "kept changing while it was read")]
+    unsettled = {"problems": problems, "validity": "unchecked", "verdicts": [], "hashes": {}}
+    return store(record.model_copy(update=unsettled), "", options.recipe)
+
+
+def _problem(kind: ProblemKind, message: str, tool: str = "sadm") -> Problem:
+    return Problem(kind=kind, tool=tool, message=shorten(message))
+
+
+def _unreadable(key: str, reason: str) -> Stored:
+    return store(Record(uri=key, kind="unreadable", problems=[_problem("unreadable", reason)]))
+
+
+def _read(
+    job: Job, options: Options, scratch: str, announce: Callable[[str], None]
+) -> tuple[Record, str, bool]:
+    """The record, its stamp, and whether the file held still."""
+    path, follow = from_uri(job.entry.key), job.entry.follow
+    started = time.time_ns()
+    with reach(path) as (rest, folder):
+        found = os.stat(rest, dir_fd=folder, follow_symlinks=follow)
+        basics: dict[str, Any] = {
+            "uri": job.entry.key,
+            "modified_ms": _milliseconds(found.st_mtime_ns),
+            "changed_ms": _milliseconds(found.st_ctime_ns),
+        }
+        stamp = stamp_of(found)
+        if stat.S_ISLNK(found.st_mode):
+            target = shown(os.readlink(rest, dir_fd=folder))
+            return Record(kind="link", target=target, **basics), stamp, True
+        if not stat.S_ISREG(found.st_mode):
+            return Record(kind="special", **basics), stamp, True
+        # The flags guard against a pipe or a link that takes the file's place just now.
+        flags = os.O_RDONLY | os.O_NONBLOCK | os.O_NOCTTY | (0 if follow else os.O_NOFOLLOW)
+        flags |= os.O_NOATIME if found.st_uid == os.geteuid() else 0
+        fd = os.open(rest, flags, dir_fd=folder)
+    try:
+        if stamp_of(os.fstat(fd)) != stamp:
+            return Record(size=found.st_size, **basics), "", False
+        source = Source(fd, found.st_size, os.path.basename(path), scratch)
+        basics["hashes"] = source.hashes(options.hashes, lambda: announce(READ))
+        reading = {READ: (time.time_ns() - started) // 1000}
+        if found.st_size:
+            basics |= _describe(source, job, options, announce)
+        basics["microseconds"] = reading | basics.get("microseconds", {})
+        used = basics["microseconds"]
+        basics["tool_versions"] = {tool: v for tool, v in options.versions if tool in used}
+        steady = stamp_of(os.fstat(fd)) == stamp
+    finally:
+        os.close(fd)
+    return Record(size=found.st_size, **basics), "" if is_racy(found, started) else stamp, steady
+
+
+def _milliseconds(nanoseconds: int) -> int:
+    """Held to the years 1 to 9999: some file systems hold times that no date can."""
+    return min(max(nanoseconds // 10**6, -62135596800_000), 253402300799_000)
+
+
+def _describe(
+    source: Source, job: Job, options: Options, announce: Callable[[str], None]
+) -> dict[str, Any]:
+    lost = {step: _problem(kind, message, step) for step, kind, message in job.losses}
+    if lost.keys() - {tool.name for tool in registry.TOOLS}:  # merging the answers was fatal
+        return {"problems": list(lost.values())}
+    return dict(describe(source, options.profile, lost, announce))

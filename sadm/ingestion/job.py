@@ -1,0 +1,37 @@
+"""What passes between the supervisor and its workers."""
+
+import struct
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from fits_wrappers.report import Profile
+from sadm.ingestion.walk import Entry
+
+HASHES = ("sha256", "md5", "sha1", "sha512")
+READ = "read"  # the step before any tool: opening and hashing the file
+
+# In shared memory: the place in its batch of a worker's file, its step, and the step's deadline.
+STATUS = struct.Struct("i16sd")
+
+
+@dataclass(frozen=True)
+class Options:
+    profile: Profile = "default"
+    hashes: tuple[str, ...] = ("sha256",)
+    timeout: float = 60  # seconds that a tool may take, and as much again per 100 MB of file
+    memory: int = 2 << 30
+    recipe: str = ""
+    versions: tuple[tuple[str, str], ...] = ()
+
+
+class Loss(NamedTuple):
+    """A step that cost a worker its life."""
+
+    step: str
+    kind: Literal["timeout", "memory", "crash"]
+    message: str
+
+
+class Job(NamedTuple):
+    entry: Entry
+    losses: tuple[Loss, ...] = ()

@@ -1,0 +1,100 @@
+"""Write a scan's findings in batches, and keep count of what changed."""
+
+import time
+from collections import Counter
+from collections.abc import Callable, Sequence
+
+from pipelines import history
+from pipelines.facts import KEY, Change, Facts
+from pipelines.history import Scan
+from pipelines.measures import Where
+from sadm.catalogue import Catalogue, Stored
+from sadm.catalogue.base import DOCUMENT
+from sadm.ingestion.freshness import Known
+
+_BATCH_ROWS, _BATCH_BYTES, _BATCH_SECONDS = 2000, 16 << 20, 2
+
+
+class Ledger:
+    """`guard` is called before records are removed, and raises if that would be a mistake."""
+
+    def __init__(
+        self,
+        catalogue: Catalogue,
+        scan: Scan,
+        earlier: Sequence[Scan],
+        guard: Callable[[], None] = lambda: None,
+    ) -> None:
+        self.catalogue, self.scan, self._guard = catalogue, scan, guard
+        self.counts: Counter[str] = Counter()
+        self._watched = history.watched(history.touching(earlier, scan.root))
+        # A scan and those that resume it share an epoch, so a change found twice has one key.
+        self._epoch = max(
+            (s.number for s in earlier if s.finished and s.root == scan.root), default=0
+        )
+        self._records: list[Stored] = []
+        self._removed: list[str] = []
+        self._changes: dict[str, Change] = {}
+        self._bytes = 0
+        self._written = time.monotonic()
+        self.flush()
+
+    def put(self, stored: Stored, known: Known | None) -> None:
+        facts = stored.facts
+        was_file = known is not None and known.was_file
+        if facts.kind == "file":
+            self.counts["failed"] += facts.failed
+            if known is None or not was_file:
+                self._note("added", stored.key, facts)
+            elif known.differs(facts.bytes, facts.modified, facts.digest):
+                self._note("changed", stored.key, facts)
+            else:
+                self.counts["unchanged"] += 1
+        elif facts.kind == "unreadable":
+            self.counts["unreadable"] += 1
+            if known and was_file:
+                stored = self._keep_details(stored, known)
+        elif known and was_file:
+            self._note("removed", stored.key, known)
+        self._records.append(stored)
+        self._bytes += len(stored.body)
+        self.tick()
+
+    def remove(self, known: Known, *, excluded: bool = False) -> None:
+        if known.was_file and not excluded:
+            self._note("removed", known.key, known)
+        self._removed.append(known.key)
+        self.tick()
+
+    def _note(self, event: str, key: str, facts: Facts | Known) -> None:
+        self.counts[event] += 1
+        # Outside the watched roots this scan is the baseline, and nothing is an arrival.
+        if root := next((root for root in self._watched if key.startswith(root)), None):
+            change = Change(event, root, facts.category, facts.bytes, int(time.time()))
+            self._changes[f"{key} {self._epoch} {event}"] = change
+
+    def _keep_details(self, unreadable: Stored, known: Known) -> Stored:
+        """A file that cannot be read today keeps what was learnt of it before."""
+        from sadm import record
+
+        ((body, _),) = self.catalogue.rows("records", [Where(KEY, "eq", known.key)], [DOCUMENT])
+        before, now = record.load(body), record.load(unreadable.body)
+        before.kind = now.kind
+        before.problems = now.problems + [p for p in before.problems if p.kind != "unreadable"]
+        return record.store(before, "", known.recipe)
+
+    def tick(self) -> None:
+        """Write if enough has gathered, or has waited long enough."""
+        rows = len(self._records) + len(self._removed)
+        overdue = rows and time.monotonic() - self._written > _BATCH_SECONDS
+        if rows >= _BATCH_ROWS or self._bytes >= _BATCH_BYTES or overdue:
+            self.flush()
+
+    def flush(self, *, finished: bool = False) -> None:
+        if self._removed or finished:
+            self._guard()
+        self.scan.ended, self.scan.finished = time.time(), finished
+        self.scan.counts = dict(self.counts)
+        self.catalogue.write(self.scan, self._records, self._removed, self._changes)
+        self._records, self._removed, self._changes = [], [], {}
+        self._bytes, self._written = 0, time.monotonic()

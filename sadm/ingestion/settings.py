@@ -1,0 +1,44 @@
+"""Check what the user asked of the workers, before any work starts."""
+
+from collections.abc import Sequence
+
+from fits_wrappers import registry
+from fits_wrappers.report import Profile
+from sadm.errors import SadmError, UsageError, check_choice
+from sadm.ingestion.freshness import recipe_of
+from sadm.ingestion.job import HASHES, Options
+from sadm.ingestion.pool import cores
+from sadm.units import parse_size
+
+_LEAST_MEMORY = 512 << 20  # the tools need about half of this to load
+
+
+def options(
+    profile: Profile,
+    hashes: Sequence[str],
+    timeout: float = Options.timeout,
+    memory: str | int = Options.memory,
+) -> Options:
+    check_choice("profile", profile, ("default", "full"))
+    listed = hashes if isinstance(hashes, str) else ",".join(hashes)
+    names = set(listed.lower().replace("-", "").replace(",", " ").split())
+    for name in names:
+        check_choice("hash", name, (*HASHES, "none"))
+    chosen = tuple(name for name in HASHES if name in names)
+    if not timeout > 0:
+        raise UsageError(f"the timeout must be more than 0 seconds, not {timeout}")
+    limit = parse_size(memory, "memory limit")
+    if limit < _LEAST_MEMORY:
+        raise UsageError(f"memory limit {memory!r} is too small: the tools need 512MB")
+    for tool in registry.TOOLS if profile == "full" else ():
+        if not registry.installed(tool):
+            raise SadmError(f"the full profile needs {tool.program}: run `{tool.install}`")
+    versions = registry.versions()
+    recipe = recipe_of(profile, chosen, versions)
+    return Options(profile, chosen, timeout, limit, recipe, tuple(versions.items()))
+
+
+def workers(count: int | None) -> int:
+    if count is not None and count < 1:
+        raise UsageError(f"the number of workers must be at least 1, not {count}")
+    return count or cores()

@@ -1,0 +1,72 @@
+"""Paths as `file:` URIs, which hold any name exactly and sort a folder's contents together."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from urllib.parse import quote_from_bytes, unquote_to_bytes
+
+from pipelines.facts import KEY
+from pipelines.measures import Where
+
+PathLike = str | bytes | os.PathLike[str] | os.PathLike[bytes]
+
+EVERYWHERE = "file:///"
+_LONGEST = 4000  # of the 4096 bytes that the kernel takes as one path
+# Controls, and the marks that make a terminal or a page show text in another order.
+_INVISIBLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ufffe\uffff]")
+
+
+def to_uri(path: bytes) -> str:
+    return "file://" + quote_from_bytes(path)
+
+
+def from_uri(uri: str) -> bytes:
+    return unquote_to_bytes(uri.removeprefix("file://"))
+
+
+def folder_uri(folder: PathLike) -> str:
+    """The URI, ending in a slash, under which a folder's files are catalogued."""
+    return to_uri(os.path.realpath(os.fsencode(folder)).rstrip(b"/") + b"/")
+
+
+def file_uri(file: PathLike) -> str:
+    """The URI of an entry itself: a link in its last part is not followed."""
+    folder, name = os.path.split(os.fsencode(file))
+    return folder_uri(folder) + quote_from_bytes(name)
+
+
+def end_of(folder: str) -> str:
+    """The first key after all those under the URI `folder`."""
+    return folder[:-1] + chr(ord("/") + 1)
+
+
+def under(folder: str) -> list[Where]:
+    return [Where(KEY, "gte", folder), Where(KEY, "lt", end_of(folder))]
+
+
+def printable(text: str) -> str:
+    """Text that is safe to show on one line of a terminal or in XML."""
+    return _INVISIBLE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+
+
+def shown(path: PathLike) -> str:
+    """A path for people to read."""
+    return printable(os.fsencode(path).decode("utf-8", "backslashreplace"))
+
+
+@contextmanager
+def reach(path: bytes) -> Iterator[tuple[bytes, int | None]]:
+    """The rest of a path and a `dir_fd` to open it from, however long the whole is."""
+    fd = None
+    try:
+        while len(path) > _LONGEST:
+            cut = path.rindex(b"/", 0, _LONGEST)
+            fd, outer = os.open(path[:cut], os.O_PATH | os.O_DIRECTORY, dir_fd=fd), fd
+            if outer is not None:
+                os.close(outer)
+            path = path[cut + 1 :] or b"."
+        yield path, fd
+    finally:
+        if fd is not None:
+            os.close(fd)

@@ -1,0 +1,120 @@
+"""A catalogue record: one entry of a tree, what the tools found, and the facts drawn from that."""
+
+import os
+from datetime import datetime
+from typing import Any, Literal
+
+import bson
+
+from fits_wrappers import formats
+from fits_wrappers.consolidate import winners
+from fits_wrappers.model import Description
+from pipelines.facts import KEY, Facts, size_class
+from sadm.catalogue import Stored
+from sadm.paths import from_uri
+from sadm.units import instant
+
+Kind = Literal["file", "link", "special", "unreadable"]
+
+# Problems that left a file without details that it should have.
+_FAILURES = ("timeout", "memory", "crash", "limit", "changed")
+
+
+class Record(Description):
+    """Times are the file system's, in milliseconds since 1970."""
+
+    uri: str
+    kind: Kind = "file"
+    size: int = 0
+    modified_ms: int = 0
+    changed_ms: int = 0
+    hashes: dict[str, str] = {}  # noqa: RUF012  (pydantic copies defaults)
+    target: str | None = None  # of a link
+    tool_versions: dict[str, str] = {}  # noqa: RUF012
+
+    @property
+    def path(self) -> str:
+        """The exact path, as `open` takes it."""
+        return os.fsdecode(from_uri(self.uri))
+
+    @property
+    def modified(self) -> datetime:
+        return instant(self.modified_ms / 1000)
+
+    @property
+    def values(self) -> dict[str, Any]:
+        """The winning value of each metadata element, by FITS's name for it."""
+        return winners(self.metadata)
+
+    @property
+    def findings(self) -> list[str]:
+        """What is wrong with the file, then what went wrong in reading it."""
+        damage = [f"{v.tool}: {v.reason or 'not valid'}" for v in self.verdicts if not v.valid]
+        return damage + [f"{p.tool} ({p.kind}): {p.message}" for p in self.problems]
+
+
+def load(body: bytes) -> Record:
+    document = bson.decode(body)
+    return Record.model_validate({**document, "uri": document[KEY]})
+
+
+def store(record: Record, stamp: str = "", recipe: str = "") -> Stored:
+    facts = facts_of(record, stamp, recipe)
+    document = record.model_dump(exclude={"uri"}, exclude_none=True)
+    body = bson.encode({KEY: record.uri, **document, "facts": facts._asdict()})
+    return Stored(record.uri, facts, body)
+
+
+def facts_of(record: Record, stamp: str = "", recipe: str = "") -> Facts:
+    values, identity, category = record.values, record.identity, record.category
+    pages = pixels = duration = None
+    if category == "document":
+        pages = values.get("pageCount")
+    elif category == "image":
+        pixels = values.get("imageWidth", 0) * values.get("imageHeight", 0) or None
+    elif category in ("audio", "video"):
+        duration = values.get("duration")
+    # A header that claims absurd work must not overflow a total, or size somebody's job.
+    pages, pixels, duration = (
+        None if work is None or work > most else work
+        for work, most in ((pages, 10**7), (pixels, 10**11), (duration, 10**10))
+    )
+    failure = next((p for p in record.problems if p.kind in (*_FAILURES, "unreadable")), None)
+    # With no identity, an error in an identifier may be the reason.
+    failed = failure is not None or (identity is None and bool(record.problems))
+    invalid = record.validity == "invalid"
+    names = {field.name for field in record.metadata} - {"type", "id"}
+    modified = record.modified
+    algorithm = min(record.hashes, key=lambda name: name != "sha256", default=None)
+    return Facts(
+        kind=record.kind,
+        category=category,
+        puid=(identity and identity.puid) or "",
+        mime=identity.mime if identity else formats.UNKNOWN,
+        format=" ".join(filter(None, (identity.format, identity.version))) if identity else "",
+        bytes=record.size,
+        size_class=size_class(record.size),
+        modified=record.modified_ms // 1000,
+        month=modified.year * 100 + modified.month,
+        validity=record.validity,
+        identified=int(identity is not None),
+        corroborated=int(identity is not None and len(identity.tools) > 1),
+        conflict=int(record.conflict),
+        misnamed=int(record.misnamed),
+        encrypted=int("inhibitorType" in values),
+        failed=int(failed),
+        sound=int(bool(identity) and not (invalid or record.conflict or record.misnamed or failed)),
+        pages=pages or 0,
+        pixels=pixels or 0,
+        milliseconds=duration or 0,
+        pages_unknown=int(category == "document" and pages is None),
+        pixels_unknown=int(category == "image" and pixels is None),
+        duration_unknown=int(category in ("audio", "video") and duration is None),
+        timed_bytes=record.size if duration else 0,
+        microseconds=sum(record.microseconds.values()),
+        fields=" ".join(sorted(names)),
+        reason=failure.message if failure else record.findings[0] if invalid or failed else "",
+        digest=f"{algorithm}:{record.hashes[algorithm]}" if algorithm and record.size else "",
+        stamp=stamp,
+        recipe=recipe,
+    )

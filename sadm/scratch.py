@@ -1,0 +1,25 @@
+"""A private temporary folder that goes away even if this process is killed."""
+
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+# The shell waits for its input to close, which the kernel sees to however we end. It tries twice,
+# since a child that is still dying may add a file while the folder is being emptied.
+_JANITOR = 'trap "" HUP INT TERM; read _; rm -rf -- "$1" || { sleep 1; rm -rf -- "$1"; }'
+
+
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    folder = tempfile.mkdtemp(prefix="sadm-")
+    with subprocess.Popen(
+        ["/bin/sh", "-c", _JANITOR, "sadm-janitor", folder],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        env={"PATH": "/usr/bin:/bin"},
+        start_new_session=True,
+    ):
+        yield Path(folder)
