@@ -116,6 +116,12 @@ _FAMILIES = {
     "text/": TEXT,
 }
 _SUFFIXES = {"+xml": XML, "+zip": ZIP, "+json": "application/json"}
+_COUSINS = (
+    {ILLUSTRATOR, "application/postscript"},
+    {"application/xhtml+xml", XML},
+    {"audio/x-ms-wma", "video/x-ms-wmv"},  # PRONOM knows only some of the video codecs
+    {"audio/ogg", "video/ogg"},
+)
 _RAW = (
     "x-adobe-dng x-canon-cr2 x-nikon-nef x-nikon-nrw x-sony-arw x-sony-sr2 x-pentax-pef "
     "x-olympus-orf x-epson-erf x-kodak-dcr x-hasselblad-3fr x-samsung-srw x-raw dng"
@@ -251,9 +257,7 @@ def is_a(mime: str, *ancestors: str) -> bool:
 @cache
 def related(one: str, other: str) -> bool:
     """Whether two types can both be true of one file."""
-    both = {one, other}
-    either_way = ({ILLUSTRATOR, "application/postscript"}, {"application/xhtml+xml", XML})
-    return is_a(one, other) or is_a(other, one) or both in either_way
+    return is_a(one, other) or is_a(other, one) or {one, other} in _COUSINS
 
 
 @cache

@@ -44,7 +44,9 @@ def decide(reports: Mapping[str, Report], extension: str) -> Decision:
         guesses = [vote for vote in votes if vote[1].weak and _unsigned_text(vote[1])]
         strong += guesses[:1]
         mime = _elect(strong)
-    backers = [vote for vote in strong if _supports(vote[1], mime)]
+    # A weak signature may second the winner. A PUID guessed from the name may not.
+    eligible = [vote for vote in votes if vote in strong or not vote[1].puid]
+    backers = [vote for vote in eligible if _supports(vote[1], mime)]
     identity = _identity(backers, mime)
     category = formats.category(mime, " ".join(claim.kind for _, claim in backers))
     streams = next((report.streams for report in reports.values() if report.streams), None)

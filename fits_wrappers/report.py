@@ -9,7 +9,7 @@ Profile = Literal["default", "full"]
 
 
 class Claim(NamedTuple):
-    """One opinion on what a file is. A `weak` one rests on the name, not on the content."""
+    """One opinion on what a file is. A `weak` one rests on the name, or on a byte or two."""
 
     mime: str | None
     format: str | None = None

@@ -49,8 +49,7 @@ def classify(
             raise catalogue.in_use()
         scans = history.touching(all_scans, scope)
         parts = engines.blocks(catalogue, scope, size)
-        # A folder that was scanned and found empty has an answer; a mistyped one has not.
-        if not scans or not (parts or any(scan.root.startswith(scope) for scan in scans)):
+        if not scans or not parts:
             where = "" if folder is None else f" under {shown(folder)}"
             raise SadmError(f"{catalogue.name} holds no files{where}: run `sadm ingest DIR` first")
         window = settings.window(scans)

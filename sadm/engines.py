@@ -69,8 +69,6 @@ def by_mapreduce(
     from mapreduce.classify import ClassifyJob
 
     totals = Totals(measures(*window))
-    if not parts:
-        return totals
     settings = {
         "reader": "sadm.catalogue:read_block",
         "store": catalogue.location,

@@ -113,7 +113,11 @@ def facts_of(record: Record, stamp: str = "", recipe: str = "") -> Facts:
         timed_bytes=record.size if duration else 0,
         microseconds=sum(record.microseconds.values()),
         fields=" ".join(sorted(names)),
-        reason=failure.message if failure else record.findings[0] if invalid or failed else "",
+        reason=failure.message
+        if failure
+        else next(iter(record.findings), "")
+        if invalid or failed
+        else "",
         digest=f"{algorithm}:{record.hashes[algorithm]}" if algorithm and record.size else "",
         stamp=stamp,
         recipe=recipe,

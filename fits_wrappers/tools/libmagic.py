@@ -19,6 +19,23 @@ _TRUSTED_IN_TEXT = (
     *("image/x-xpmi", "image/x-portable-bitmap", "image/x-portable-graymap"),
     "image/x-portable-pixmap",
 )
+# Signatures so short that random bytes match them. Each counts only beside a usual extension.
+_BY_CHANCE = {
+    **dict.fromkeys(
+        ("application/x-pnf", "application/x-coff", "application/x-dbt"), "pnf obj dbt"
+    ),
+    **dict.fromkeys(("application/x-ms-dat", "image/x-award-bioslogo", "text/pgp"), "pgp gpg"),
+    **dict.fromkeys(("audio/x-mp4a-latm", "audio/aac"), "aac latm"),
+    "application/vnd.microsoft.portable-executable": "exe com dll sys",
+    "application/vnd.lotus-1-2-3": "wks wk1 wk3 wk4 123",
+    "application/x-matlab-data": "mat",
+    "application/x-tex-tfm": "tfm",
+    "application/json": "json",
+    "application/zlib": "zlib zz",
+    "image/g3fax": "g3",
+    "image/x-pcx": "pcx",
+    "image/x-tga": "tga",
+}
 
 
 def read(source: Source, mime: str, profile: Profile) -> Report:
@@ -34,4 +51,6 @@ def read(source: Source, mime: str, profile: Profile) -> Report:
         found = formats.canonical(_MAGIC.from_buffer(source.data[start : start + _FAR]))
     elif found and found.startswith("text/x-"):
         found = formats.TEXT
-    return Report([Claim(found)])
+    extensions = _BY_CHANCE.get(found or "")
+    weak = extensions is not None and source.extension not in extensions.split()
+    return Report([Claim(found, weak=weak and not source.readable)])

@@ -107,7 +107,10 @@ def _part(archive: ZipFile, name: str) -> bytes:
 
 def _copy(root: etree._Element, elements: dict[str, str], report: Report) -> None:
     found = safe_xml.texts(root)
-    report.add("document", **{name: found[tag] for tag, name in elements.items() if tag in found})
+    report.add(
+        "document",
+        **{name: ", ".join(found[tag]) for tag, name in elements.items() if tag in found},
+    )
 
 
 def _odf(archive: ZipFile, names: set[str], report: Report) -> None:

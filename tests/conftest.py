@@ -1,0 +1,68 @@
+import os
+import secrets
+
+import pytest
+from hypothesis import settings
+
+from fits_wrappers.describe import describe
+from fits_wrappers.source import Source
+from tests.servers import Mongod
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("seeded")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome, report.longrepr = "failed", f"nothing may skip in CI: {report.longrepr}"
+    return report
+
+
+@pytest.fixture(autouse=True)
+def _own_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("SADM_STORE", raising=False)
+
+
+@pytest.fixture(scope="session")
+def mongod(tmp_path_factory):
+    with Mongod(tmp_path_factory.mktemp("mongod")) as server:
+        yield server
+
+
+@pytest.fixture
+def mongo_store(mongod):
+    return f"mongodb://{mongod.address}/test{secrets.token_hex(6)}"
+
+
+@pytest.fixture(params=["embedded", "mongodb"])
+def store(request, tmp_path):
+    if request.param == "mongodb":
+        return request.getfixturevalue("mongo_store")
+    return str(tmp_path / "catalogue.db")
+
+
+@pytest.fixture
+def source_of(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("source")
+
+    def source(name, content):
+        (folder / "content").unlink(missing_ok=True)
+        (folder / "content").write_bytes(content.encode() if isinstance(content, str) else content)
+        while opened:
+            os.close(opened.pop())
+        opened.append(os.open(folder / "content", os.O_RDONLY))
+        return Source(opened[0], os.fstat(opened[0]).st_size, name.encode(), str(folder))
+
+    opened = []
+    yield source
+    for fd in opened:
+        os.close(fd)
+
+
+@pytest.fixture
+def look(source_of):
+    """Describe some bytes as a file of the given name, in this process."""
+    return lambda name, content, profile="default": describe(source_of(name, content), profile)

@@ -1,0 +1,74 @@
+"""Leaving coded samples out must never change a PUID."""
+
+import random
+import struct
+import zlib
+
+import pygfried
+import pytest
+
+from fits_wrappers.tools import siegfried
+from tests import samples
+from tests.helpers import CORPUS, expected, needs, needs_corpus
+
+NOISE = random.Random(1).randbytes(700_000)
+
+
+@pytest.fixture
+def both(source_of, tmp_path):
+    def scan(name, content):
+        (tmp_path / name).write_bytes(content)
+        matches = pygfried.identify(str(tmp_path / name), detailed=True)["files"][0]["matches"]
+        source = source_of(name, content)
+        ours = [claim.puid for claim in siegfried.read(source, "", "default").claims]
+        assert ours == [match["id"] for match in matches if match["id"] != "UNKNOWN"], name
+        return ours, len(siegfried.abridge(source) or content) / len(content)
+
+    return scan
+
+
+@needs_corpus
+def test_corpus(both):
+    paths = [CORPUS / "files" / row["path"] for row in expected()]
+    shares = [both(path.name, path.read_bytes())[1] for path in paths]
+    assert sum(share < 0.5 for share in shares) > 50
+
+
+@needs("ffmpeg")
+@pytest.mark.parametrize(
+    "extension",
+    ["mp3", "flac", "ogg", "opus", "wav", "aiff", "m4a", "mp4", "mov", "mkv", "webm", "avi"],
+)
+def test_media(both, extension):
+    video = extension in ("mp4", "mov", "mkv", "avi")
+    puids, share = both(f"a.{extension}", samples.media(extension, video=video, seconds=12))
+    assert puids
+    assert share < 0.5
+
+
+@needs("ffmpeg")
+@pytest.mark.parametrize("extension", ["mpg", "ts", "wmv", "mxf"])
+def test_long_streams_of_packets(both, monkeypatch, extension):
+    monkeypatch.setattr(siegfried, "IN_MEMORY", 1 << 20)
+    options = ("-vf", "scale=720:576,noise=alls=60:allf=t", "-b:v", "30M")
+    assert both(f"a.{extension}", samples.media(extension, *options, video=True, seconds=1))[1] < 1
+
+
+def test_pdfa_claim_in_mid_file(both):
+    stream = b"stream\n" + zlib.compress(NOISE) + b"\nendstream\n"
+    claim = b'xmlns:pdfaid="http://www.aiim.org/pdfa/ns/id/" pdfaid:part="1" pdfaid:conformance="B"'
+    puids, share = both("a.pdf", b"%PDF-1.4\n%\x00\n" + stream + claim + stream + b"%%EOF\n")
+    assert (puids, share < 0.01) == (["fmt/354"], True)
+
+
+def test_broadcast_chunk_between_long_chunks(both):
+    plain = samples.wav(60)
+    body = plain[8:] + b"bext" + struct.pack("<I", 602) + bytes(346) + b"\1\0" + bytes(254)
+    body += b"JUNK" + struct.pack("<I", len(NOISE)) + NOISE
+    assert both("a.wav", b"RIFF" + struct.pack("<I", len(body)) + body)[0] == ["fmt/704"]
+
+
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "GIF", "TIFF", "WEBP"])
+@pytest.mark.parametrize("trailer", [b"", bytes(200_000)], ids=["plain", "padded"])
+def test_images(both, kind, trailer):
+    assert both(f"a.{kind}", samples.image(kind, (1200, 900)) + trailer)[1] < 1

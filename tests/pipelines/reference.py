@@ -1,0 +1,89 @@
+"""The four Vs the slow and obvious way, from whole records. It shares no code with the engines."""
+
+import math
+from collections import Counter
+
+FAILURES = {"timeout", "memory", "crash", "limit", "changed"}
+
+
+def first(record, name):
+    own = (f for f in record.metadata if f.name == name and not f.section.startswith("track"))
+    return next((field.value for field in own), None)
+
+
+def failed(record):
+    kinds = {problem.kind for problem in record.problems}
+    return bool(kinds & FAILURES or (kinds and not record.identity))
+
+
+def four_vs(records, as_of, days=30):
+    """Figures by (V, name), for the records of one category or of all."""
+    files = [record for record in records if record.kind == "file"]
+    sizes = sorted(record.size for record in files)
+    known = [record for record in files if record.identity]
+    formats = Counter(record.identity.puid or record.identity.mime for record in known)
+    pages = [first(r, "pageCount") for r in files if r.category == "document"]
+    shapes = [
+        (first(r, "imageWidth"), first(r, "imageHeight")) for r in files if r.category == "image"
+    ]
+    timed = [(r.size, first(r, "duration")) for r in files if r.category in ("audio", "video")]
+    milliseconds = sum(duration or 0 for _, duration in timed)
+    recent = [r.size for r in files if as_of - days * 86400 < r.modified_ms // 1000 <= as_of]
+    sound = [
+        r for r in known if not (r.validity == "invalid" or r.conflict or r.misnamed or failed(r))
+    ]
+    shares = [count / len(known) for count in formats.values()]
+    return {
+        ("volume", "files"): len(files),
+        ("volume", "bytes"): sum(sizes),
+        ("volume", "min_bytes"): min(sizes, default=0),
+        ("volume", "max_bytes"): max(sizes, default=0),
+        ("volume", "mean_bytes"): round(sum(sizes) / len(sizes)) if sizes else 0,
+        ("volume", "pages"): sum(filter(None, pages)),
+        ("volume", "pages_unknown_files"): pages.count(None),
+        ("volume", "pixels"): sum(w * h for w, h in shapes if w and h),
+        ("volume", "pixels_unknown_files"): sum(not (w and h) for w, h in shapes),
+        ("volume", "media_seconds"): milliseconds / 1000,
+        ("volume", "media_unknown_files"): sum(duration is None for _, duration in timed),
+        ("variety", "formats"): len(formats),
+        ("variety", "effective_formats"): math.prod(p**-p for p in shares) if shares else 0,
+        ("variety", "unidentified_share"): 1 - len(known) / len(files) if files else 0,
+        ("velocity", "modified_files"): len(recent),
+        ("velocity", "bytes_per_day"): round(sum(recent) / days),
+        ("velocity", "stream_bits_per_second"): milliseconds
+        and round(8000 * sum(size for size, duration in timed if duration) / milliseconds),
+        ("velocity", "extraction_seconds"): sum(sum(r.microseconds.values()) for r in files) / 1e6,
+        ("veracity", "score"): len(sound) / len(files) if files else 1,
+        ("veracity", "identified"): len(known),
+        ("veracity", "corroborated"): sum(len(r.identity.tools) >= 2 for r in known),
+        ("veracity", "conflicting"): sum(r.conflict for r in files),
+        ("veracity", "misnamed"): sum(r.misnamed for r in files),
+        ("veracity", "encrypted"): sum(first(r, "inhibitorType") is not None for r in files),
+        ("veracity", "failed"): sum(map(failed, files)),
+        **{
+            ("veracity", word): sum(r.validity == word for r in files)
+            for word in ("valid", "invalid", "unchecked")
+        },
+    }
+
+
+def assert_agrees(four, records, as_of):
+    for (v, name), value in four_vs(records, as_of).items():
+        assert abs(getattr(getattr(four, v), name) - value) < 0.00051, (v, name, value)
+    files = [record for record in records if record.kind == "file"]
+    sizes = sorted(record.size for record in files)
+    for label, share in (("median", 0.5), ("p95", 0.95)) if sizes else ():
+        low, high = (getattr(four.volume, f"{label}_{end}_bytes") for end in ("min", "max"))
+        assert low <= sizes[math.ceil(len(sizes) * share - 1e-9) - 1] <= high <= 2 * low
+    for bar in four.volume.sizes:
+        inside = [size for size in sizes if bar.min_bytes <= size <= bar.max_bytes]
+        assert (bar.files, bar.bytes) == (len(inside), sum(inside))
+    assert sum(bar.files for bar in four.volume.sizes) == len(files)
+    names = Counter(name for r in files for name in {f.name for f in r.metadata} - {"type", "id"})
+    assert {field.name: field.files for field in four.variety.fields} == names
+    months = Counter(f"{r.modified.year:04}-{r.modified.month:02}" for r in files)
+    assert {month.name: month.files for month in four.velocity.months} == months
+    by_format = Counter()
+    for record in filter(lambda r: r.identity, files):
+        by_format[record.identity.puid or record.identity.mime] += record.size
+    assert {f.puid or f.mime: f.bytes for f in four.variety.by_format} == dict(by_format)
