@@ -6,6 +6,7 @@ from typing import Any
 from fits_wrappers import identify
 from fits_wrappers.model import Description, Field, Problem, Value, Verdict
 from fits_wrappers.normalise import agree, normalise, text
+from fits_wrappers.registry import VALIDATORS
 from fits_wrappers.report import Report
 from fits_wrappers.vocabulary import FILE_INFO, kind_of
 
@@ -32,7 +33,7 @@ def consolidate(
     ]
     problems = list(problems)
     # A check that broke off may have been about to find damage, so the others do not vouch.
-    vouched = bool(verdicts) and not any(problem.kind != "error" for problem in problems)
+    vouched = bool(verdicts) and not any(problem.tool in VALIDATORS for problem in problems)
     if capped:
         message = shorten(f"too long or too many, and cut short: {', '.join(sorted(capped))}")
         problems.append(Problem(kind="capped", tool="sadm", message=message))
@@ -95,14 +96,16 @@ def _merge(reports: Mapping[str, Report]) -> tuple[list[dict[str, Any]], set[str
 
 
 def winners(metadata: Iterable[Field]) -> dict[str, Any]:
-    """The winning value of each element by name, with a list of such objects under "track"."""
+    """The winning value of each element. Sections "track/1", "track/2" become a list "track"."""
     values: dict[str, Any] = {}
-    tracks: dict[str, dict[str, Any]] = {}
+    parts: dict[str, dict[str, Any]] = {}
     for field in metadata:
-        in_track = field.section.startswith("track/")
-        target = tracks.setdefault(field.section, {}) if in_track else values
+        target = parts.setdefault(field.section, {}) if "/" in field.section else values
         if kind_of(field.name) == "list":
             target.setdefault(field.name, []).append(field.value)
         else:
             target.setdefault(field.name, field.value)
-    return values | {"track": list(tracks.values())} if tracks else values
+    lists: dict[str, list[dict[str, Any]]] = {}
+    for section, part in parts.items():
+        lists.setdefault(section.partition("/")[0], []).append(part)
+    return values | lists

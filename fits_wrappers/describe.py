@@ -36,6 +36,8 @@ def describe(
         started = time.perf_counter_ns()
         try:
             reports[tool.name] = wrapper.read(source, mime, profile)
+            if reports[tool.name].gave_up:
+                raise LimitError(reports[tool.name].gave_up)
         except Exception as error:
             problems[tool.name] = _problem(tool.name, error)
         microseconds[tool.name] = (time.perf_counter_ns() - started) // 1000

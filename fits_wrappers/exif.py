@@ -23,7 +23,9 @@ ORIENTATIONS = _words(
     "|normal, image flipped, rotated ccw 90°|normal, rotated cw 90°",
     1,
 )
-COMPRESSIONS = _words("Uncompressed|CCITT 1D|CCITT Group 3|CCITT Group 4|LZW|JPEG|JPEG|Deflate", 1)
+COMPRESSIONS = _words(
+    "Uncompressed|CCITT 1D|Group 3 Fax|Group 4 Fax|LZW|JPEG (old-style)|JPEG|Deflate", 1
+)
 COMPRESSIONS |= {32773: "PackBits", 32946: "Deflate", 34712: "JPEG 2000"}
 COLOUR_SPACES = _words(
     "WhiteIsZero|BlackIsZero|RGB|PaletteColor|TransparencyMask|CMYK|YCbCr||CIELab|ICCLab|ITULab"
@@ -45,6 +47,10 @@ _SENSORS = _words(
     "|Color sequential linear sensor",
     1,
 )
+_EXTRA_SAMPLES = _words(
+    "unspecified data|associated alpha data (with pre-multiplied color)|unassociated alpha data"
+)
+_FILTERS = _words("Red|Green|Blue|Cyan|Magenta|Yellow|White")
 _DEVICES = _words("transmission scanner|reflection print scanner|digital still camera", 1)
 
 
@@ -73,8 +79,13 @@ TAGS = {
     "scanningSoftwareName": Tag(MAIN, 305, "Software"),
     "lastmodified": Tag(MAIN, 306, "ModifyDate"),
     "imageProducer": Tag(MAIN, 315, "Artist"),
+    "whitePoint": Tag(MAIN, 318, "WhitePoint"),
+    "primaryChromaticities": Tag(MAIN, 319, "PrimaryChromaticities"),
     "tileWidth": Tag(MAIN, 322, "TileWidth"),
     "tileHeight": Tag(MAIN, 323, "TileLength"),
+    "extraSamples": Tag(MAIN, 338, "ExtraSamples", _EXTRA_SAMPLES),
+    "YCbCrCoefficients": Tag(MAIN, 529, "YCbCrCoefficients"),
+    "referenceBlackWhite": Tag(MAIN, 532, "ReferenceBlackWhite"),
     "YCbCrPositioning": Tag(MAIN, 531, "YCbCrPositioning"),
     "copyrightNote": Tag(MAIN, 33432, "Copyright"),
     "exposureTime": Tag(PHOTO, 33434, "ExposureTime"),
@@ -98,7 +109,8 @@ TAGS = {
     "exposureIndex": Tag(PHOTO, 41493, "ExposureIndex"),
     "sensingMethod": Tag(PHOTO, 41495, "SensingMethod", _SENSORS),
     "captureDevice": Tag(PHOTO, 41728, "FileSource", _DEVICES),
-    "digitalCameraModelSerialNo": Tag(PHOTO, 42033, "SerialNumber"),
+    "cfaPattern": Tag(PHOTO, 41730, "CFAPattern"),
+    "digitalCameraSerialNo": Tag(PHOTO, 42033, "SerialNumber"),
     "gpsVersionID": Tag(GPS, 0, "GPSVersionID"),
     "gpsLatitudeRef": Tag(GPS, 1, "GPSLatitudeRef"),
     "gpsLatitude": Tag(GPS, 2, "GPSLatitude"),
@@ -122,6 +134,15 @@ TAGS = {
     "gpsDestBearing": Tag(GPS, 24, "GPSDestBearing"),
     "gpsDateStamp": Tag(GPS, 29, "GPSDateStamp"),
 }
+# Tags that FITS splits into an element for each number.
+_SPLIT = {
+    "whitePoint": ["whitePointXValue", "whitePointYValue"],
+    "primaryChromaticities": [
+        f"primaryChromaticities{colour}{axis}"
+        for colour in ("Red", "Green", "Blue")
+        for axis in "XY"
+    ],
+}
 # The zone of each date, where the camera wrote one.
 _OFFSETS = {
     "lastmodified": Tag(PHOTO, 36880, "OffsetTime"),
@@ -142,13 +163,38 @@ def elements(lookup: Callable[[Tag], Any]) -> dict[str, Any]:
     values["creatingApplicationName"] = values.get("digitalCameraModelName") or values.get(
         "scanningSoftwareName"
     )
+    if "scanner" in (values.get("captureDevice") or ""):
+        values["scannerManufacturer"] = values.pop("digitalCameraManufacturer", None)
+        values["scannerModelName"] = values.pop("digitalCameraModelName", None)
+    _spell_arrays(values)
     _sign_position(values)
     return values
 
 
+def _numbers(value: Any) -> list[float]:
+    """Of a tag that holds several: Pillow gives a tuple or bytes, and ExifTool a string."""
+    try:
+        return [float(part) for part in (value.split() if isinstance(value, str) else value)]
+    except (TypeError, ValueError, ArithmeticError):
+        return []
+
+
+def _spell_arrays(values: dict[str, Any]) -> None:
+    for name in ("YCbCrCoefficients", "referenceBlackWhite"):
+        if name in values:
+            values[name] = " ".join(f"{number:.4g}" for number in _numbers(values[name]))
+    for name, parts in _SPLIT.items():
+        if name in values:
+            values.update(zip(parts, _numbers(values.pop(name)), strict=False))
+    if "cfaPattern" in values:  # its size, which is all but always two by two, then the filters
+        colours = [_FILTERS.get(int(code), "") for code in _numbers(values["cfaPattern"])[-4:]]
+        square = len(colours) == 4 and all(colours)
+        values["cfaPattern"] = "[{},{}][{},{}]".format(*colours) if square else None
+
+
 def _code(value: object) -> int:
-    if isinstance(value, bytes) and value:
-        return value[0]
+    if isinstance(value, bytes | tuple) and value:
+        value = value[0]
     return value if isinstance(value, int) else -1
 
 

@@ -138,7 +138,8 @@ _SPELLINGS = {
     "application/javascript": "text/javascript",
     ZIP: "application/x-zip-compressed application/x-tika-ooxml",
     OLE: "application/cdfv2 application/vnd.ms-office application/x-tika-msoffice "
-    "application/cdfv2-corrupt",
+    "application/cdfv2-corrupt image/vnd.fpx",  # ExifTool takes any OLE2 file for FlashPix
+    "application/msword": "application/msword2 application/msword5 application/x-mswrite",
     ENCRYPTED_OFFICE: "application/encrypted application/cdfv2-encrypted "
     "application/x-tika-ooxml-protected",
     ODF + "database": ODF + "base",
@@ -175,8 +176,8 @@ _SPELLINGS = {
 }
 _ALIASES = {alias: mime for mime, aliases in _SPELLINGS.items() for alias in aliases.split()}
 
-# Types for formats to which PRONOM gives none, or too broad a one, by the start of their name.
-BY_PRONOM_NAME = {
+# By the start of the format's name.
+_BY_NAME = {
     "Adobe Illustrator": ILLUSTRATOR,
     "Apple Lossless": "audio/mp4",
     "Apple iWork Pages": "application/vnd.apple.pages",
@@ -279,3 +280,8 @@ def name(mime: str) -> str:
 def promised(extension: str) -> str | None:
     """The type that an extension leads people to expect, where it has one clear meaning."""
     return _PROMISES.get(extension)
+
+
+def by_name(format: str) -> str | None:
+    """Our type for a format to which PRONOM gives none, or too broad a one."""
+    return next((mime for start, mime in _BY_NAME.items() if format.startswith(start)), None)

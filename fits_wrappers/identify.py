@@ -104,6 +104,8 @@ def _identity(votes: list[Vote], mime: str | None = None) -> Identity:
 def _misnamed(mime: str, extension: str, backers: list[Vote]) -> bool:
     """Whether the extension clearly promises another format. An unusual one promises nothing."""
     promised = formats.promised(extension)
+    if mime == "multipart/appledouble":  # macOS names these after the file they belong to
+        return False
     if promised is None or any(claim.fits_name for _, claim in backers):
         return False
     if promised in (formats.DOCX, formats.XLSX, formats.PPTX) and mime == formats.ENCRYPTED_OFFICE:

@@ -20,6 +20,7 @@ class Tool(NamedTuple):
     default: Test
     full: Test | None = None  # what it also reads in the full profile
     understudies: str | None = None  # it also runs when this tool fails
+    validates: bool = False  # if it fails, nobody can vouch for the file
     program: str | None = None
     install: str = ""
 
@@ -36,9 +37,8 @@ def _media(mime: str, category: str) -> bool:
     return category in ("audio", "video")
 
 
-_tagged = _types(
-    "audio/mpeg", "audio/x-wav", "audio/x-aiff", "audio/flac", "audio/ogg", "audio/mp4"
-)
+# Not MP4: tinytag believes its header, which says two channels whatever the stream has.
+_tagged = _types("audio/mpeg", "audio/x-wav", "audio/x-aiff", "audio/flac", "audio/ogg")
 _PILLOW = ("jpeg", "png", "gif", "tiff", "bmp", "webp", "heif", "vnd.microsoft.icon")
 
 
@@ -69,7 +69,7 @@ def _left_to_tika(mime: str, category: str) -> bool:
 
 def _known_to_tika(mime: str, category: str) -> bool:
     office = (formats.PDF, formats.OLE, formats.ZIP, formats.WORDPERFECT, "application/rtf")
-    return category == "document" and is_a(mime, *office, "text/html", "application/x-quattro-pro")
+    return category == "document" and is_a(mime, *office, "text/html")
 
 
 # These run on every file, and their verdict on its type picks the readers.
@@ -78,15 +78,16 @@ IDENTIFIERS = (
     Tool("libmagic", "pylibmagic", _always),
 )
 READERS = (
-    Tool("structure", "sadm-4v", _always),
-    Tool("pillow", "pillow", _picture),
-    Tool("jpylyzer", "jpylyzer", lambda mime, _: mime == "image/jp2"),
-    Tool("pikepdf", "pikepdf", _types(formats.PDF)),
-    Tool("zipfile", "sadm-4v", _types(formats.ZIP)),
-    Tool("olefile", "olefile", _types(formats.OLE)),
+    Tool("structure", "sadm-4v", _always, validates=True),
+    Tool("pillow", "pillow", _picture, validates=True),
+    Tool("jpylyzer", "jpylyzer", lambda mime, _: mime == "image/jp2", validates=True),
+    Tool("pikepdf", "pikepdf", _types(formats.PDF), validates=True),
+    Tool("zipfile", "sadm-4v", _types(formats.ZIP), validates=True),
+    Tool("olefile", "olefile", _types(formats.OLE, "application/x-quattro-pro"), validates=True),
     Tool("rtf", "sadm-4v", _types("application/rtf")),
     Tool("wordperfect", "sadm-4v", _types(formats.WORDPERFECT)),
-    Tool("text", "chardet", _types(formats.TEXT)),
+    Tool("text", "chardet", _types(formats.TEXT), validates=True),
+    Tool("libsndfile", "soundfile", _types(), _types("audio/flac"), validates=True),
     Tool("tinytag", "tinytag", _tagged),
     Tool("mediainfo", "pymediainfo", _other_media, _media, understudies="tinytag"),
     Tool(
@@ -101,6 +102,7 @@ READERS = (
     Tool("tika", "iscc-tika", _left_to_tika, _known_to_tika),
 )
 TOOLS = IDENTIFIERS + READERS
+VALIDATORS = frozenset(tool.name for tool in TOOLS if tool.validates)
 
 
 @cache

@@ -28,6 +28,7 @@ class Report:
     values: list[tuple[str, str, object]] = field(default_factory=list)
     valid: bool | None = None  # None: the tool gives no verdict on this file
     reason: str = ""
+    gave_up: str = ""  # the limit that stopped a check, after the values had been read
     streams: Literal["audio", "video"] | None = None
 
     def add(self, section: str, **values: object) -> None:
@@ -56,3 +57,8 @@ class Wrapper(Protocol):
 
 class LimitError(Exception):
     """The file asks for more than a stated limit allows, so the tool gave up on it."""
+
+
+def unpacking_limit(size: int) -> int:
+    """The most that the parts of a file of `size` bytes are unpacked to, for their checks."""
+    return (1 << 30) + 100 * size

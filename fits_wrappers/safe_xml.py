@@ -1,8 +1,12 @@
 """How XML from a stranger is parsed: no entity is expanded, and nothing else is opened."""
 
+import re
+from collections.abc import Iterable
 from typing import Any
 
 from lxml import etree
+
+from fits_wrappers.report import LimitError
 
 OPTIONS: dict[str, Any] = {"resolve_entities": False, "no_network": True, "load_dtd": False}
 _PARSER = etree.XMLParser(**OPTIONS)
@@ -24,3 +28,26 @@ def texts(root: etree._Element) -> dict[str, list[str]]:
         if element.text and element.text.strip():
             found.setdefault(local_name(element), []).append(element.text)
     return found
+
+
+class _Nothing:
+    """A parser's target that builds no tree."""
+
+    def close(self) -> None: ...
+
+
+def fault(chunks: Iterable[bytes]) -> str | None:
+    """Why this is not well-formed XML, if it is not. Memory does not grow with its length."""
+    parser = etree.XMLParser(target=_Nothing(), huge_tree=True, **OPTIONS)  # type: ignore[arg-type]
+    try:
+        for chunk in chunks:
+            parser.feed(chunk)
+        parser.close()
+    except etree.XMLSyntaxError as error:
+        message = str(error.msg)
+        if re.search("(?i)amplification|excessive depth|limit exceeded|too long", message):
+            raise LimitError(f"the XML is too deep or expands too far: {message}") from None
+        if "nsupported encoding" in message:
+            raise LookupError(message) from None
+        return message
+    return None

@@ -6,7 +6,7 @@ import mmap
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from functools import cached_property
 from typing import BinaryIO
 
@@ -15,6 +15,7 @@ from fits_wrappers.structure.layout import Data, Layout
 
 IN_MEMORY = 16 << 20  # files up to this size are read once and shared by all tools
 HEAD = 8192
+_CHUNK = 1 << 18
 _CONTROL = re.compile(rb"[\x00-\x06\x0e-\x19\x1c-\x1f]")
 _BOMS = (b"\xff\xfe", b"\xfe\xff", b"\0\0\xfe\xff")
 
@@ -24,8 +25,7 @@ class Source:
 
     def __init__(self, fd: int, size: int, name: bytes, scratch: str) -> None:
         self.fd, self.size, self.scratch = fd, size, scratch
-        found = re.search(rb"(?<=.)\.([\w+~$!-]{1,16})\Z", name, re.DOTALL)
-        self.extension = found[1].decode().lower() if found else ""
+        self.extension = extension_of(name)
 
     @cached_property
     def data(self) -> Data:
@@ -65,29 +65,39 @@ class Source:
 
     def chunks(self) -> Iterator[bytes]:
         """The content in order. Read, not mapped, so that an I/O error is an exception."""
-        if self.size <= IN_MEMORY:
-            yield self.data[:]
-            return
-        for offset in range(0, self.size, 1 << 18):
-            yield os.pread(self.fd, 1 << 18, offset)
+        small = self.size <= IN_MEMORY
+        for at in range(0, self.size, _CHUNK):
+            yield self.data[at : at + _CHUNK] if small else os.pread(self.fd, _CHUNK, at)
 
-    @contextmanager
-    def path(self, content: bytes | None = None, *, extension: bool = False) -> Iterator[str]:
-        """A plain ASCII name for this file, or for `content`, to give to a path-only tool.
+    def path(
+        self, content: bytes | None = None, *, extension: bool = False
+    ) -> AbstractContextManager[str]:
+        """A name for this file, or for `content`, to give to a tool that takes only paths."""
+        suffix = self.extension if extension else ""
+        return plain_link(self.scratch, suffix, self.fd if content is None else content)
 
-        The real name may read as an option, a comment or two names, or be too long to open.
-        The link also has no neighbours for a tool to wander into.
-        """
-        suffix = f".{self.extension}" if extension and self.extension else ""
-        link = f"{self.scratch}/file{suffix}"
-        fd = os.dup(self.fd) if content is None else os.memfd_create("sadm")
+
+def extension_of(name: bytes) -> str:
+    found = re.search(rb"(?<=[^/])\.([\w+~$!-]{1,16})\Z", name)
+    return found[1].decode().lower() if found else ""
+
+
+@contextmanager
+def plain_link(scratch: str, extension: str, target: int | bytes) -> Iterator[str]:
+    """An ASCII path that leads to an open file, or to some bytes.
+
+    A real name may read as an option, a comment or two names, or be too long to open.
+    The link also has no neighbours for a tool to wander into.
+    """
+    link = f"{scratch}/file.{extension}".removesuffix(".")
+    fd = os.dup(target) if isinstance(target, int) else os.memfd_create("sadm")
+    try:
+        if isinstance(target, bytes):
+            os.write(fd, target)
+        os.symlink(f"/proc/{os.getpid()}/fd/{fd}", link)
         try:
-            if content is not None:
-                os.write(fd, content)
-            os.symlink(f"/proc/{os.getpid()}/fd/{fd}", link)
-            try:
-                yield link
-            finally:
-                os.unlink(link)
+            yield link
         finally:
-            os.close(fd)
+            os.unlink(link)
+    finally:
+        os.close(fd)

@@ -10,12 +10,15 @@ _ELEMENTS: dict[Kind, str] = {
         qualityLayers resolutionLevels pageCount wordCount characterCount lineCount paragraphCount
         tableCount graphicsCount sampleRate channels bitDepth numSamples blockAlign wordSize offset
         time width height frameCount trackSize samplingRate totalEntries originalSize
+        number blockSizeMin blockSizeMax
     """,
     "real": """
         xSamplingFrequency ySamplingFrequency fNumber exposureTime brightnessValue exposureBiasValue
         focalLength shutterSpeedValue apertureValue maxApertureValue subjectDistance exposureIndex
         flashEnergy gpsAltitude gpsDOP gpsSpeed gpsTrack gpsImgDirection gpsDestBearing
-        gpsDestDistance frameRate rotation
+        gpsDestDistance frameRate rotation pixelAspectRatio whitePointXValue whitePointYValue
+        primaryChromaticitiesRedX primaryChromaticitiesRedY primaryChromaticitiesGreenX
+        primaryChromaticitiesGreenY primaryChromaticitiesBlueX primaryChromaticitiesBlueY
     """,
     "rate": "bitRate maxBitRate avgBitRate",  # bits per second
     "duration": "duration milliseconds delay",  # milliseconds
@@ -25,7 +28,7 @@ _ELEMENTS: dict[Kind, str] = {
         isTagged hasOutline hasAnnotations hasForms hasHyperlinks hasPictures hasEmbeddedResources
         isRightsManaged isProtected
     """,
-    "list": "fontName entryFormat",  # several values are members, not a conflict
+    "list": "fontName",  # several values are members, not a conflict
 }
 _KINDS = {name: kind for kind, names in _ELEMENTS.items() for name in names.split()}
 
@@ -36,6 +39,25 @@ FILE_INFO = frozenset(
     inhibitorTarget rightsBasis copyrightBasis copyrightNote creatingos
     """.split()  # noqa: SIM905
 )
+# These label a track, or a format within a container. FITS writes them as attributes.
+ATTRIBUTES = frozenset(("type", "id", "name", "number"))
+
+# Dublin Core elements, and those of ours that supply each. The identity gives type and format.
+DUBLIN_CORE = {
+    "title": ("title",),
+    "creator": ("author", "imageProducer"),
+    "subject": ("subject", "keywords"),
+    "description": ("description", "imageDescription"),
+    "publisher": ("publisher",),
+    "contributor": ("contributor",),
+    "date": ("created", "dateCreated", "date"),
+    "identifier": ("identifier",),
+    "source": ("source",),
+    "language": ("language",),
+    "relation": ("relation",),
+    "coverage": ("coverage",),
+    "rights": ("copyrightNote",),
+}
 
 
 def kind_of(name: str) -> Kind:

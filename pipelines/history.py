@@ -61,12 +61,13 @@ def days_observed(scans: Sequence[Scan], since: int) -> dict[str, float] | None:
     same rate as daily ones.
     """
     days = {}
+    scans = [scan for scan in scans if not scan.imported]
     for root in outermost(scan.root for scan in scans):
-        looks = [scan for scan in touching(scans, root) if not scan.imported]
+        looks = touching(scans, root)
         whole = [scan.ended for scan in looks if scan.finished and scan.root == root]
         latest = max((scan.ended for scan in looks), default=0)
         if not whole or latest - whole[0] < HOUR:
             return None
         start = max((ended for ended in whole if int(ended) <= since), default=whole[0])
         days[root] = max(latest - start, HOUR) / DAY
-    return days
+    return days or None

@@ -8,7 +8,11 @@ from sadm.errors import SadmError, UsageError
 if TYPE_CHECKING:
     from pipelines.figures import Classification
     from sadm.classification import classify, read_files, read_xml, run
+    from sadm.fits.exporting import dublin_core, examine, fits_xml, write_fits
+    from sadm.fits.importing import Imported, import_fits
+    from sadm.ingestion.forgetting import forget
     from sadm.ingestion.scan import Ingested, ingest
+    from sadm.ingestion.settings import tools
     from sadm.listing import Selection, records, show
     from sadm.record import Record
     from xml_out.fourv import FileEntry, schema
@@ -17,6 +21,10 @@ if TYPE_CHECKING:
 _HOMES = {
     "pipelines.figures": "Classification",
     "sadm.classification": "classify read_files read_xml run",
+    "sadm.fits.exporting": "dublin_core examine fits_xml write_fits",
+    "sadm.fits.importing": "Imported import_fits",
+    "sadm.ingestion.forgetting": "forget",
+    "sadm.ingestion.settings": "tools",
     "sadm.ingestion.scan": "Ingested ingest",
     "sadm.listing": "Selection records show",
     "sadm.record": "Record",
@@ -26,12 +34,18 @@ _HOMES = {
 __all__ = [
     "Classification",
     "FileEntry",
+    "Imported",
     "Ingested",
     "Record",
     "SadmError",
     "Selection",
     "UsageError",
     "classify",
+    "dublin_core",
+    "examine",
+    "fits_xml",
+    "forget",
+    "import_fits",
     "ingest",
     "read_files",
     "read_xml",
@@ -39,6 +53,8 @@ __all__ = [
     "run",
     "schema",
     "show",
+    "tools",
+    "write_fits",
 ]
 
 

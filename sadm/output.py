@@ -28,7 +28,7 @@ def _is_stream(target: PathLike) -> bool:
 
 
 @contextmanager
-def atomic(target: PathLike) -> Iterator[IO[bytes]]:
+def atomic(target: PathLike, *, sync: bool = True) -> Iterator[IO[bytes]]:
     """A file that takes the name `target` once it is complete. "-" is standard output."""
     if os.fspath(target) == "-":
         yield sys.stdout.buffer
@@ -45,8 +45,9 @@ def atomic(target: PathLike) -> Iterator[IO[bytes]]:
             with suppress(FileNotFoundError):
                 os.fchmod(out.fileno(), stat.S_IMODE(os.stat(path).st_mode))
             yield out
-            out.flush()
-            os.fsync(out.fileno())
+            if sync:
+                out.flush()
+                os.fsync(out.fileno())
         os.replace(draft, path)
     except OSError as error:
         raise SadmError(f"cannot write {shown(target)}: {error.strerror}") from None

@@ -9,6 +9,7 @@ import bson
 from fits_wrappers import formats
 from fits_wrappers.consolidate import winners
 from fits_wrappers.model import Description
+from fits_wrappers.vocabulary import ATTRIBUTES
 from pipelines.facts import KEY, Facts, size_class
 from sadm.catalogue import Stored
 from sadm.paths import from_uri
@@ -53,6 +54,11 @@ class Record(Description):
         return damage + [f"{p.tool} ({p.kind}): {p.message}" for p in self.problems]
 
 
+def held_to_dates(milliseconds: int) -> int:
+    """Within the years 1 to 9999: some file systems hold times that no date can."""
+    return min(max(milliseconds, -62135596800_000), 253402300799_000)
+
+
 def load(body: bytes) -> Record:
     document = bson.decode(body)
     return Record.model_validate({**document, "uri": document[KEY]})
@@ -83,7 +89,7 @@ def facts_of(record: Record, stamp: str = "", recipe: str = "") -> Facts:
     # With no identity, an error in an identifier may be the reason.
     failed = failure is not None or (identity is None and bool(record.problems))
     invalid = record.validity == "invalid"
-    names = {field.name for field in record.metadata} - {"type", "id"}
+    names = {field.name for field in record.metadata} - ATTRIBUTES
     modified = record.modified
     algorithm = min(record.hashes, key=lambda name: name != "sha256", default=None)
     return Facts(

@@ -117,7 +117,7 @@ def flac(data: Data, layout: Layout, deep: bool) -> None:
     at, size = after_id3(data) + 4, len(data)
     if unpack_from(">I", data, at)[0] & 0x7FFFFFFF != 34:
         raise DamageError("the first block is not STREAMINFO")
-    block, _, packed = unpack_from(">H6sQ", data, at + 6)
+    smallest, block, _, packed, layout.checksum = unpack_from(">HH6sQ16s", data, at + 4)
     total = packed & (1 << 36) - 1
     last = False
     while not last:
@@ -126,6 +126,7 @@ def flac(data: Data, layout: Layout, deep: bool) -> None:
         within("a metadata block", at, end, size, size)
         at = end
     layout.values = {"audioDataEncoding": "FLAC", "numSamples": total or None}
+    layout.values |= {"blockSizeMin": smallest, "blockSizeMax": block}
     layout.add_payload(at, size, 4096)
     if not total:  # written to a pipe, so its length is unknown
         layout.checked = False

@@ -25,9 +25,6 @@ def walk(data: Data, layout: Layout, deep: bool) -> None:
             layout.add_payload(start, end, 1024)
         elif name == b"moov":
             inner += _descend(data, box, 0)
-            layout.video |= any(
-                n == b"hdlr" and data[at + 8 : at + 12] == b"vide" for n, at, _ in inner
-            )
             layout.external = any(_points_outside(data, box) for box in inner)
         elif name == b"moof":
             list(_descend(data, box, 0))

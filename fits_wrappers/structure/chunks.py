@@ -60,6 +60,8 @@ def walk(data: Data, layout: Layout, deep: bool) -> None:
             raise DamageError(f"there is no {label(min(names))} chunk")
     if form == b"WAVE":
         _wave(data, order, chunks, layout)
+    elif form == b"WEBP":
+        _webp(data, chunks)
     elif form == b"AVI ":
         _avi_extensions(data, at, layout)
     elif b"COMM" in chunks:
@@ -100,6 +102,12 @@ def _aiff(data: Data, chunks: dict[bytes, tuple[int, int]], layout: Layout) -> N
             raise DamageError(f"the sound chunk is too short for its {frames} sample frames")
         layout.values |= {"audioDataEncoding": "PCM", "byteOrder": "BIG_ENDIAN", "wordSize": word}
         layout.values |= {"blockAlign": word * channels, "offset": start + 8}
+
+
+def _webp(data: Data, chunks: dict[bytes, tuple[int, int]]) -> None:
+    for name, skip, code in ((b"VP8 ", 3, b"\x9d\x01\x2a"), (b"VP8L", 0, b"\x2f")):
+        if name in chunks and unpack_from(f"{len(code)}s", data, chunks[name][0] + skip)[0] != code:
+            raise DamageError(f"chunk {label(name)} has no start code")
 
 
 def _avi_extensions(data: Data, at: int, layout: Layout) -> None:

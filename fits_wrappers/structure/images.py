@@ -21,7 +21,11 @@ def jpeg(data: Data, layout: Layout, deep: bool) -> None:
         marker, at = found[1][0], found.end()
         end = at + unpack_from(">H", data, at)[0]
         within(f"segment 0x{marker:02X}", at - 2, end, size, size)
-        framed |= marker in _FRAME_MARKERS
+        if marker in _FRAME_MARKERS:
+            bits, height, width, bands = unpack_from(">BHHB", data, at + 2)
+            if not width or not bands or end - at != 8 + 3 * bands:
+                raise DamageError(f"the frame header at byte {at - 2} makes no sense")
+            framed, layout.exotic = True, marker > 0xC2 or bits != 8 or not height
         at = end
         if marker == 0xDA:
             break

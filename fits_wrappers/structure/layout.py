@@ -1,6 +1,7 @@
 """What a walk over a file's framing finds."""
 
 import mmap
+import zlib
 from dataclasses import dataclass, field
 
 Data = bytes | mmap.mmap
@@ -16,8 +17,10 @@ class Layout:
     damage: str | None = None
     checked: bool = False  # the walk was able to judge the file
     payload: list[tuple[int, int]] = field(default_factory=list)  # spans of coded samples, in order
-    video: bool = False  # it has a picture track
+    video: bool = False  # it is an Ogg with a picture track
+    exotic: bool = False  # it is coded in a way that common decoders lack
     external: bool = False  # it points at other files
+    checksum: bytes = b""  # of the decoded samples, as the file states it
     values: dict[str, object] = field(default_factory=dict)  # metadata met on the way
 
     def add_payload(self, start: int, end: int, margin: int = 0) -> None:
@@ -37,3 +40,13 @@ def within(what: str, start: int, end: int, limit: int, size: int) -> None:
 
 def label(code: bytes) -> str:
     return ascii(code.decode("latin-1"))
+
+
+def inflated_size(packed: bytes, room: int) -> int:
+    """Unpack zlib data for the sake of its checksum, stopping once it passes `room` bytes."""
+    inflater, total = zlib.decompressobj(), 0
+    for start in range(0, len(packed), 1 << 14):
+        total += len(inflater.decompress(packed[start : start + (1 << 14)]))
+        if inflater.eof or total > room:
+            break
+    return total

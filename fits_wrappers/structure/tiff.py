@@ -1,13 +1,15 @@
 """The framing of TIFF and BigTIFF: a chain of directories that point at strips or tiles."""
 
+import zlib
 from struct import calcsize, unpack_from
 
-from fits_wrappers.structure.layout import DamageError, Data, Layout, within
+from fits_wrappers.structure.layout import DamageError, Data, Layout, inflated_size, within
 
 _WIDTHS = dict(enumerate((1, 1, 2, 4, 8, 1, 1, 2, 4, 8, 4, 8, 4, 0, 0, 8, 8, 8), 1))
 _INTEGERS = {3: "H", 4: "I", 16: "Q"}
 _PIECES = {273: 279, 324: 325}  # the tags for offsets and for lengths, of strips and of tiles
 _IMAGE_WIDTH, _SUB_IFDS, _MAKER_NOTE_IFD = 256, 330, 34665
+_COMPRESSION, _DEFLATE = 259, ((8,), (32946,))
 # Signatures of TIFF's relatives look this far from either end of the file.
 _MARGIN = 256 << 10
 
@@ -35,12 +37,23 @@ def walk(data: Data, layout: Layout, deep: bool) -> None:
             if pieces:
                 start, length = max(pieces, key=sum)
                 within("image data", start, start + length, len(data), len(data))
+                if deep and tags.get(_COMPRESSION) in _DEFLATE:
+                    _check_sums(data, pieces)
                 first = min(pieces)[0]
                 if start + length - first <= sum(length + 1 for _, length in pieces):
                     spans.append((first, start + length))
         at = following
     for start, end in () if camera else sorted(spans):
         layout.add_payload(start, end, _MARGIN)
+
+
+def _check_sums(data: Data, pieces: list[tuple[int, int]]) -> None:
+    """libtiff stops once it has a strip's pixels, short of the checksum that follows them."""
+    for start, length in set(pieces):
+        try:
+            inflated_size(data[start : start + length], 1 << 31)
+        except zlib.error as error:
+            raise DamageError(f"the image data at byte {start} is damaged: {error}") from None
 
 
 def _directory(
@@ -58,6 +71,6 @@ def _directory(
         length = count * _WIDTHS.get(kind, 0)
         where = where if length > width else entry + step - width
         within(f"the value of tag {tag}", where, where + length, size, size)
-        locates = kind in _INTEGERS and (tag in _PIECES or tag in _PIECES.values())
+        locates = kind in _INTEGERS and tag in (*_PIECES, *_PIECES.values(), _COMPRESSION)
         tags[tag] = unpack_from(f"{order}{count}{_INTEGERS[kind]}", data, where) if locates else ()
     return tags, unpack_from(order + word, data, end)[0]

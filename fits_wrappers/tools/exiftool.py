@@ -35,8 +35,8 @@ _ELEMENTS = {
         "title": "Title",
     },
     "audio": {
-        "sampleRate": "SampleRate AudioSampleRate",
-        "channels": "NumChannels Channels AudioChannels",
+        "sampleRate": "SampleRate",
+        "channels": "NumChannels Channels",
         "title": "Title",
         "author": "Artist",
         "album": "Album",
@@ -76,6 +76,8 @@ def read(source: Source, mime: str, profile: Profile) -> Report:
         values |= {name: value for name, value in found.items() if value is not None}
         if size := str(plain.get("ImageSize", "")).split():  # a raw file's, not its preview's
             values |= {"imageWidth": size[0], "imageHeight": size[-1]}
+    elif category == "audio" and values["sampleRate"] in range(4):  # an index into a table
+        del values["sampleRate"]
     elif category == "document":
         values["pageCount"] = values["pageCount"] or None
         values["hasHyperlinks"] = "Hyperlinks" in plain or None

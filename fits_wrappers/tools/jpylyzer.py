@@ -30,7 +30,12 @@ def read(source: Source, mime: str, profile: Profile) -> Report:
     report.add("image", **{name: found.findtext(f".//{at}") for name, at in _ELEMENTS.items()})
     if depths := [depth.text for depth in found.iterfind(".//siz/ssizDepth")]:
         report.claims.append(Claim(mime))
-        report.add("image", compressionScheme="JPEG 2000", bitsPerSample=" ".join(depths))
+        report.add(
+            "image",
+            byteOrder="big endian",
+            compressionScheme="JPEG 2000",
+            bitsPerSample=" ".join(depths),
+        )
     for axis, letter in ("xh", "yv"):
         if per_metre := found.findtext(f".//{letter}RescInPixelsPerMeter"):
             values = {f"{axis}SamplingFrequency": float(per_metre) / 100}

@@ -10,6 +10,7 @@ from fits_wrappers.report import Claim, Profile, Report
 from fits_wrappers.source import Source
 from fits_wrappers.structure.audio import after_id3
 
+VERSION = f"{magic.version() / 100:.2f}"  # type: ignore[no-untyped-call]
 _MAGIC = magic.Magic(mime=True)
 _FAR = 1 << 18  # disc images and the like have their signature tens of kilobytes in
 # Types that libmagic finds in readable text by more than a short signature or a keyword.
@@ -42,6 +43,8 @@ def read(source: Source, mime: str, profile: Profile) -> Report:
     # Cover art can push the audio beyond any fixed window.
     start = after_id3(source.data)
     start = start if start < source.size else 0
+    if source.extension == "pdf" and not source.layout.mime:  # readers allow a preamble
+        start = max(source.head.find(b"%PDF-", 0, 1024), 0)
     window = 2048 if source.layout.mime or source.head.startswith(b"%PDF-") else 4096
     found = formats.canonical(_MAGIC.from_buffer(source.data[start : start + window]))
     if source.readable:

@@ -28,11 +28,13 @@ _MOVIE = {
 _SOUND = {
     "duration": "Duration",
     "bitRate": "BitRate",
+    "maxBitRate": "BitRate_Maximum",
+    "software": "Encoded_Library",
     "sampleRate": "SamplingRate",
     "channels": "Channels",
     "bitDepth": "BitDepth",
     "numSamples": "SamplingCount",
-    "audioDataEncoding": "Format",
+    "audioDataEncoding": "Encoding",
     "soundField": "ChannelPositions",
 }
 _TRACK = {
@@ -56,6 +58,7 @@ _TRACKS = {
         "width": "Width",
         "height": "Height",
         "rotation": "Rotation",
+        "pixelAspectRatio": "PixelAspectRatio",
         "frameRate": "FrameRate",
         "frameRateMode": "FrameRate_Mode",
         "frameCount": "FrameCount",
@@ -68,7 +71,7 @@ _TRACKS = {
     },
     "Audio": _TRACK
     | {
-        "audioDataEncoding": "Format",
+        "audioDataEncoding": "Encoding",
         "soundField": "ChannelPositions",
         "samplingRate": "SamplingRate",
         "numSamples": "SamplingCount",
@@ -77,6 +80,8 @@ _TRACKS = {
 }
 _WORDS = {"CBR": "Constant", "CFR": "Constant", "VBR": "Variable", "VFR": "Variable"}
 _WORDS |= {"1.333": "4:3", "1.778": "16:9", "1.250": "5:4", "1.500": "3:2"}
+_FAMILIES = {"MPEG Video": "MPEG-#", "AVC": "H.264", "HEVC": "H.265"}
+_LONG_NAMES = {"AVC": "Advanced Video Codec", "HEVC": "High Efficiency Video Coding"}
 _STILLS = ("JPEG", "PNG", "GIF", "Bitmap")
 
 Track = dict[str, Any]
@@ -85,8 +90,13 @@ Track = dict[str, Any]
 def read(source: Source, mime: str, profile: Profile) -> Report:
     if source.readable or (source.layout.external and source.layout.mime == "video/mp4"):
         return Report()  # MediaInfo would open the files that it names
-    output = MediaInfo.parse(source.stream(), output="JSON", full=False, parse_speed=0.0)
+    output = MediaInfo.parse(
+        source.stream(), output="JSON", full=False, parse_speed=0.5 if profile == "full" else 0
+    )
     general, *tracks = (json.loads(output, strict=False).get("media") or {}).get("track") or [{}]
+    for track in tracks:
+        features = (track.get(key) for key in ("Format", "Format_AdditionalFeatures"))
+        track["Encoding"] = " ".join(filter(None, features))
     pictures = [track for track in tracks if track["@type"] == "Video" and not _is_cover(track)]
     sounds = [track for track in tracks if track["@type"] == "Audio"]
     report = Report(streams="video" if pictures else "audio" if sounds else None)
@@ -99,7 +109,7 @@ def read(source: Source, mime: str, profile: Profile) -> Report:
             report.add(f"track/{number}", type=track["@type"].lower(), **values)
     elif sounds:
         report.add("audio", **_pick(general | sounds[0], _SOUND), **_pick(general, _TAGS))
-    if general.get("extra", {}).get("IsTruncated") == "Yes" and not source.layout.checked:
+    if general.get("extra", {}).get("IsTruncated") == "Yes" and not source.layout.mime:
         report.reject("the file is shorter than its header says")
     return report
 
@@ -112,7 +122,7 @@ def _pick(track: Track, elements: dict[str, str]) -> dict[str, object]:
     values: dict[str, object] = {}
     for name, key in elements.items():
         if value := track.get(key):
-            coded = key.endswith(("_Mode", "Ratio"))
+            coded = key.endswith(("_Mode", "DisplayAspectRatio"))
             in_seconds = key in ("Duration", "Delay")
             values[name] = (
                 f"{value} s" if in_seconds else _WORDS.get(value, value) if coded else value
@@ -121,12 +131,13 @@ def _pick(track: Track, elements: dict[str, str]) -> dict[str, object]:
 
 
 def _codec(track: Track) -> dict[str, object]:
-    name, code = track.get("Format"), track.get("CodecID", "")
+    name, code = str(track.get("Format", "")), track.get("CodecID", "")
     profile = (track.get(key) for key in ("Format_Profile", "Format_Level"))
     return {
         "codecCC": code if len(code) == 4 and track["@type"] == "Video" else None,
         "codecVersion": "@".join(filter(None, profile)),
-        "codecFamily": f"MPEG-{track.get('Format_Version', 1)}" if name == "MPEG Video" else name,
+        "codecFamily": _FAMILIES.get(name, name).replace("#", track.get("Format_Version", "1")),
+        "codecInfo": _LONG_NAMES.get(name),
     }
 
 

@@ -40,6 +40,7 @@ _PROPERTIES = {
         5: "lineCount",
         6: "paragraphCount",
         7: "pageCount",
+        15: "company",
         23: "creatingApplicationVersion",
     },
 }
@@ -63,6 +64,8 @@ def read(source: Source, mime: str, profile: Profile) -> Report:
             if ole.exists(stream):
                 properties = ole.getproperties(stream, convert_time=True, no_conversion=[10])
                 report.add("document", **_decode(properties, names))
+        if profile == "full":
+            _read_all(ole, report)
         if found == "application/msword":
             _word(ole, report)
         if _is_encrypted(ole, found):
@@ -74,6 +77,18 @@ def read(source: Source, mime: str, profile: Profile) -> Report:
 def _is_cut(ole: Any, size: int) -> bool:
     """Whether the allocation table, which olefile trims to the file, chains beyond the file."""
     return any(ole.nb_sect <= sector <= olefile.MAXREGSECT for sector in ole.fat)
+
+
+def _read_all(ole: Any, report: Report) -> None:
+    if ole.byte_order != 0xFFFE or ole.sector_size not in (512, 4096):
+        report.reject("the header gives an impossible byte order or sector size")
+    for path in ole.listdir():
+        name, size = "/".join(path), ole.get_size(path)
+        try:
+            if len(ole.openstream(path).read()) < size:
+                report.reject(f"the stream {name!r} is shorter than its stated {size} bytes")
+        except OSError as error:
+            report.reject(f"the stream {name!r} cannot be read: {error}")
 
 
 def _decode(properties: dict[int, Any], names: dict[int, str]) -> dict[str, object]:

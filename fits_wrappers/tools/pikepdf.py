@@ -1,13 +1,16 @@
 """pikepdf (qpdf): a PDF's pages, properties, standards claims and encryption."""
 
 import re
+import zlib
+from urllib.parse import unquote_to_bytes
 
 import pikepdf
 from pikepdf import Dictionary, Name, Pdf
 
 from fits_wrappers import formats
-from fits_wrappers.report import Claim, Profile, Report
+from fits_wrappers.report import Claim, Profile, Report, unpacking_limit
 from fits_wrappers.source import Source
+from fits_wrappers.structure.layout import inflated_size
 
 _INFO = {
     "/Title": "title",
@@ -18,6 +21,11 @@ _INFO = {
     "/ModDate": "lastmodified",
 }
 _FORBIDDEN = {"print_lowres": "print", "extract": "copy", "modify_other": "modify"}
+# qpdf also warns of quirks that every reader accepts. These are the warnings that mean damage.
+_DAMAGE = re.compile(
+    r"expected (?:endstream|endobj|n n obj|\d+ \d+ obj)|unexpected EOF|EOF while|unknown token"
+    r"|file is damaged|error (?:decoding|reading)|loop detected|is not a stream"
+)
 _CLAIM = re.compile(rb"(pdfaid:part|pdfaid:conformance|GTS_PDFXVersion)(?:>|=[\"'])([^<\"']+)")
 
 
@@ -39,8 +47,15 @@ def read(source: Source, mime: str, profile: Profile) -> Report:
         with pdf:
             try:
                 _describe(pdf, report)
+                if profile == "full":
+                    _inventory(pdf, report, source.size)
+                for warning in pdf.get_warnings():
+                    if _DAMAGE.search(warning):
+                        report.reject(_reason(warning, path))
             except pikepdf.PdfError as error:
                 report.reject(_reason(error, path))
+    if b"%%EOF" not in source.data[-1100:]:
+        report.reject("the file is cut short: it has no end-of-file marker")
     return report.accept()
 
 
@@ -93,3 +108,59 @@ def _describe(pdf: Pdf, report: Report) -> None:
     part = claims.get(b"pdfaid:part", b"") + claims.get(b"pdfaid:conformance", b"").lower()
     pdfx = info.get("/GTS_PDFXConformance") or info.get("/GTS_PDFXVersion")
     report.add("document", pdfaClaim=part, pdfxClaim=pdfx or claims.get(b"GTS_PDFXVersion"))
+
+
+def _inventory(pdf: Pdf, report: Report, size: int) -> None:
+    """Visit every object, which also makes qpdf follow every cross-reference."""
+    fonts, pictures, annotated, linked = set(), 0, False, False
+    room = unpacking_limit(size)
+    for item in pdf.objects:
+        if isinstance(item, pikepdf.Stream):
+            room -= _inflate(item, report, room) if room >= 0 else 0
+        elif isinstance(item, Dictionary):
+            direct = _entry(_entry(item, "/Resources"), "/Font").values()
+            names = (f.get("/BaseFont") for f in (item, *direct) if isinstance(f, Dictionary))
+            fonts |= {_font_name(name) for name in names if isinstance(name, Name)}
+            if item.get("/Type") == "/Page":  # as JHOVE counts them: once for each page
+                drawn = _entry(_resources(item), "/XObject").values()
+                pictures += sum(
+                    isinstance(x, pikepdf.Stream) and x.get("/Subtype") == "/Image" for x in drawn
+                )
+            annotations = item.get("/Annots")
+            for note in annotations if isinstance(annotations, pikepdf.Array) else ():
+                annotated = True
+                linked |= "/URI" in _entry(note, "/A")
+    if room < 0:
+        report.gave_up = "its streams unpack to more than a file of its size may"
+    for font in sorted(fonts):
+        report.add("document", fontName=font)
+    report.add("document", graphicsCount=pictures or None, hasAnnotations=annotated)
+    report.add("document", hasHyperlinks=linked or None)
+
+
+def _resources(page: Dictionary) -> Dictionary:
+    for _ in range(32):  # they may be inherited, and a chain of parents may loop
+        if "/Resources" in page:
+            break
+        page = _entry(page, "/Parent")
+    return _entry(page, "/Resources")
+
+
+def _font_name(name: Name) -> str:
+    """Without the six letters that mark a subset."""
+    spelt = unquote_to_bytes(name.unparse()[1:].replace(b"%", b"%25").replace(b"#", b"%"))
+    return re.sub(r"^[A-Z]{6}\+", "", spelt.decode("utf-8", "replace"))
+
+
+def _inflate(stream: pikepdf.Stream, report: Report, room: int) -> int:
+    """Unpack a Flate stream and count its bytes. qpdf itself lets a wrong checksum pass."""
+    filters = stream.get("/Filter")
+    if (
+        filters[0] if isinstance(filters, pikepdf.Array) and len(filters) else filters
+    ) != "/FlateDecode":
+        return 0
+    try:
+        return inflated_size(stream.read_raw_bytes(), room)
+    except zlib.error as error:
+        report.reject(f"the stream of object {stream.objgen[0]} is damaged: {error}")
+        return 0

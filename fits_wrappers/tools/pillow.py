@@ -14,6 +14,8 @@ from fits_wrappers.source import Source
 Image.MAX_IMAGE_PIXELS = None  # opening decodes nothing, and giants have metadata too
 warnings.filterwarnings("ignore", module="PIL")
 
+MAX_PIXELS = 350_000_000  # at four bytes each, what fits in a worker
+
 _PLUGINS = {"image/vnd.microsoft.icon": "ICO"}
 _SCHEMES = {"JPEG": "JPEG", "MPO": "JPEG", "PNG": "Deflate", "GIF": "LZW", "HEIF": "HEVC"}
 _SPACES = {
@@ -60,8 +62,44 @@ def read(source: Source, mime: str, profile: Profile) -> Report:
         report = Report([Claim(mime)])
         values = _resolution(image.info) | _storage(image, source) | _profile(image.info)
         values |= {k: v for k, v in _exif(image).items() if v is not None}
+        if image.format == "TIFF":
+            values.setdefault("orientation", exif.ORIENTATIONS[1])
         report.add("image", **values)
+        if profile == "full" and _can_decode(image) and not source.layout.exotic:
+            _decode(image, report)
     return report
+
+
+def _can_decode(image: Any) -> bool:
+    """Whether a failure to decode would be the file's fault, and not a gap in Pillow."""
+    if image.format == "TIFF":
+        return (
+            image.tag_v2.get(259, 1) in (1, 2, 3, 4, 5, 8, 32773, 32946) and image.mode in _SPACES
+        )
+    return bool(image.format in ("JPEG", "MPO", "PNG", "GIF", "WEBP"))
+
+
+def _decode(image: Any, report: Report) -> None:
+    image.draft(None, (1, 1))  # a JPEG is still read to its end, but at an eighth of the size
+    pixels = 0
+    try:
+        for frame in range(1 if image.format == "MPO" else getattr(image, "n_frames", 1)):
+            image.seek(frame)
+            pixels += image.width * image.height
+            if image.width * image.height > MAX_PIXELS or pixels > 20 * MAX_PIXELS:
+                problem = (
+                    f"too many pixels to decode: over {MAX_PIXELS:,} a frame, or 20 times that"
+                )
+                report.gave_up = problem
+                return
+            if not _can_decode(image):
+                return
+            image.load()
+    except (OSError, SyntaxError, ValueError, EOFError) as error:
+        if "memory" in str(error) or str(error).endswith("-9"):
+            raise MemoryError from None
+        report.reject(f"the image data does not decode: {error}")
+    report.accept()
 
 
 def _storage(image: Any, source: Source) -> dict[str, object]:

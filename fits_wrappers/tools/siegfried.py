@@ -12,7 +12,7 @@ import pygfried
 
 from fits_wrappers import formats
 from fits_wrappers.report import Claim, Profile, Report
-from fits_wrappers.source import IN_MEMORY, Source
+from fits_wrappers.source import IN_MEMORY, Source, extension_of, plain_link
 from fits_wrappers.structure.layout import Data
 
 _SMALL = 8192  # quicker to scan than to abridge
@@ -36,9 +36,7 @@ def read(source: Source, mime: str, profile: Profile) -> Report:
         if match["id"] == "UNKNOWN":
             continue
         name, warning = match["format"], match["warning"]
-        ours = next(
-            (m for start, m in formats.BY_PRONOM_NAME.items() if name.startswith(start)), ""
-        )
+        ours = formats.by_name(name)
         claim = Claim(
             ours or match["mime"], name, match["version"] or None, match["id"], match["class"]
         )
@@ -55,6 +53,13 @@ def read(source: Source, mime: str, profile: Profile) -> Report:
             )
         )
     return report
+
+
+def name_of(content: bytes, name: str, scratch: str) -> str | None:
+    """PRONOM's name for the format of a file that is held in memory."""
+    with plain_link(scratch, extension_of(name.encode(errors="replace")), content) as path:
+        matches = pygfried.identify(path, detailed=True)["files"][0]["matches"]
+    return (matches[0]["format"] or None) if matches else None
 
 
 def abridge(source: Source) -> bytes | None:

@@ -4,11 +4,10 @@ import re
 
 import chardet
 
-from fits_wrappers import formats
+from fits_wrappers import formats, text_checks
 from fits_wrappers.report import Profile, Report
 from fits_wrappers.source import Source
 
-SAMPLE = 200_000
 _BREAKS = {"\r\n": "CR/LF", "\n": "LF", "\r": "CR"}
 _NAMES = {
     "ASCII": "US-ASCII",
@@ -16,6 +15,7 @@ _NAMES = {
     "UTF-16-LE": "UTF-16LE",
     "UTF-16-BE": "UTF-16BE",
 }
+_SCHEMA = re.compile(r"(?:[sS]chemaLocation\s*=\s*|<!DOCTYPE[^>\[]*\s)[\"']\s*([^\"'>\s][^\"'>]*)")
 _BY_MARK = {b"\xff\xfe": "UTF-16LE", b"\xfe\xff": "UTF-16BE"}
 
 
@@ -23,7 +23,7 @@ def read(source: Source, mime: str, profile: Profile) -> Report:
     report = Report()
     if formats.is_a(mime, "application/rtf", "application/postscript"):
         return report  # text to a parser, but not to a reader
-    encoding = chardet.detect(source.data[:SAMPLE])["encoding"]
+    encoding = chardet.detect(next(filter(_is_telling, source.chunks()), source.head))["encoding"]
     if encoding is None:
         return report
     start = source.head.decode(encoding, "replace")
@@ -40,4 +40,13 @@ def read(source: Source, mime: str, profile: Profile) -> Report:
     elif mime == "text/html":
         version = re.search(r"DTD HTML ([\d.]+)", start)
         report.add("text", markupBasis="HTML", markupBasisVersion=version and version[1])
+    if schema := _SCHEMA.search(start) if formats.is_a(mime, formats.XML, "text/html") else None:
+        report.add("text", markupLanguage=schema[1].split()[-1])
+    if profile == "full":
+        text_checks.check(source, mime, encoding, report)
     return report
+
+
+def _is_telling(chunk: bytes) -> bool:
+    """Whether it says more of the encoding than plain ASCII does."""
+    return not chunk.isascii() or b"\0" in chunk[:2] or b"\x1b$" in chunk

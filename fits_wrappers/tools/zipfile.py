@@ -6,7 +6,7 @@ from zipfile import BadZipFile, ZipFile
 
 from lxml import etree
 
-from fits_wrappers import formats, safe_xml
+from fits_wrappers import formats, safe_xml, zip_contents
 from fits_wrappers.report import Claim, LimitError, Profile, Report
 from fits_wrappers.source import Source
 
@@ -24,6 +24,7 @@ _OOXML = _DUBLIN_CORE | {
     "modified": "lastmodified",
     "Application": "creatingApplicationName",
     "AppVersion": "creatingApplicationVersion",
+    "Company": "company",
     "Pages": "pageCount",
     "Slides": "pageCount",
     "Words": "wordCount",
@@ -49,6 +50,13 @@ _EPUB = _DUBLIN_CORE | {
     "relation": "relation",
     "rights": "copyrightNote",
 }
+_SINGLE = (
+    "title",
+    "identifier",
+    "language",
+    "created",
+    "lastmodified",
+)  # the first is the main one
 _MAIN_PARTS = {"word/": formats.DOCX, "xl/": formats.XLSX, "ppt/": formats.PPTX}
 # Scrambled fonts are no bar to reading a book.
 _FONT_OBFUSCATION = ("http://www.idpf.org/2008/embedding", "http://ns.adobe.com/pdf/enc#RC")
@@ -59,14 +67,18 @@ def read(source: Source, mime: str, profile: Profile) -> Report:
     try:
         with ZipFile(source.stream()) as archive:
             report.claims.append(Claim(formats.ZIP))
+            if not all(0 <= entry.header_offset < source.size for entry in archive.infolist()):
+                return report.reject("the central directory points outside the file")
             _describe(archive, report)
+            if profile == "full":
+                zip_contents.examine(archive, source, report)
     except BadZipFile as error:
         missing = "not a zip file" in str(error)
         report.reject(
             "the central directory is missing: the file is cut short" if missing else error
         )
     except (zlib.error, EOFError, etree.XMLSyntaxError) as error:
-        report.reject(f"a metadata part is damaged: {error}")
+        report.reject(f"a part is damaged: {error}")
     return report.accept()
 
 
@@ -88,6 +100,8 @@ def _describe(archive: ZipFile, report: Report) -> None:
         report.claims.append(Claim(main))
         for part in sorted(names & {"docProps/core.xml", "docProps/app.xml"}):
             _copy(safe_xml.parse(_part(archive, part)), _OOXML, report)
+        report.add("document", hasPictures=any("/media/image" in name for name in names) or None)
+        report.add("document", hasEmbeddedResources=any("/embeddings/" in n for n in names) or None)
     else:
         entries = [entry for entry in archive.infolist() if not entry.is_dir()]
         stored = all(entry.compress_type == 0 for entry in entries)
@@ -107,10 +121,11 @@ def _part(archive: ZipFile, name: str) -> bytes:
 
 def _copy(root: etree._Element, elements: dict[str, str], report: Report) -> None:
     found = safe_xml.texts(root)
-    report.add(
-        "document",
-        **{name: ", ".join(found[tag]) for tag, name in elements.items() if tag in found},
-    )
+    for tag, name in elements.items():
+        if tag in found:
+            report.add(
+                "document", **{name: ", ".join(found[tag][: 1 if name in _SINGLE else None])}
+            )
 
 
 def _odf(archive: ZipFile, names: set[str], report: Report) -> None:

@@ -7,7 +7,8 @@ from typing import Annotated
 
 import typer
 
-from sadm.cli import classify, ingest, records
+from sadm.cli import classify, fits, ingest, records
+from sadm.cli.options import show_version
 from sadm.errors import SadmError
 
 app = typer.Typer(
@@ -21,20 +22,17 @@ app.command()(ingest.ingest)
 app.command()(classify.classify)
 app.command("list")(records.list_records)
 app.command()(records.show)
-
-
-def _version(wanted: bool) -> None:
-    if wanted:
-        from importlib.metadata import version
-
-        print("sadm", version("sadm-4v"))
-        raise typer.Exit
+app.command()(ingest.forget)
+app.command()(fits.fits)
+app.command("import")(fits.import_fits)
+app.command()(fits.tools)
 
 
 @app.callback()
 def overview(
     version: Annotated[
-        bool, typer.Option("--version", callback=_version, is_eager=True, help="Show the version.")
+        bool,
+        typer.Option("--version", callback=show_version, is_eager=True, help="Show the version."),
     ] = False,
 ) -> None:
     """Describe a heap of files, and classify it by Volume, Variety, Velocity and Veracity.

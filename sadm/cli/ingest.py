@@ -47,6 +47,11 @@ def ingest(
     conclude(result.failed, result.unreadable)
 
 
+def forget(folder: Annotated[str, typer.Argument(metavar="DIR")], store: Store = None) -> None:
+    """Drop a folder's records and history. Its files are not touched."""
+    say(f"Forgot {sadm.forget(folder, store=store):,} records")
+
+
 def say(message: str) -> None:
     print(message, file=sys.stderr)
 

@@ -5,7 +5,7 @@ import inspect
 from collections.abc import Callable
 from typing import Annotated, Any, Literal
 
-from typer import Option
+from typer import Exit, Option
 
 Command = Callable[..., None]
 Given = dict[str, Any]  # the values of a group of options, as keyword arguments for the API
@@ -19,6 +19,14 @@ Store = Annotated[
 ]
 Workers = Annotated[int | None, Option(metavar="N", help="Worker processes.  [default: all cores]")]
 Listing = Annotated[Literal["table", "jsonl", "csv"], Option("--format", case_sensitive=False)]
+
+
+def show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print("sadm", version("sadm-4v"))
+        raise Exit
 
 
 def text(metavar: str, help: str, *names: str) -> Any:

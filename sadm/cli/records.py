@@ -1,5 +1,7 @@
 """Commands that look at records."""
 
+import json
+import sys
 from typing import Annotated, Literal
 
 import typer
@@ -46,7 +48,7 @@ def list_records(
 def show(
     file: Annotated[str, typer.Argument(metavar="FILE")],
     style: Annotated[
-        Literal["text", "json"], typer.Option("--format", case_sensitive=False)
+        Literal["text", "json", "fits", "dc"], typer.Option("--format", case_sensitive=False)
     ] = "text",
     store: Store = None,
 ) -> None:
@@ -54,4 +56,9 @@ def show(
     from sadm.cli import render
 
     record = sadm.show(file, store=store)
-    print(record.model_dump_json(indent=2) if style == "json" else render.details(record))
+    if style == "text":
+        print(render.details(record))
+    elif style == "json":
+        print(json.dumps(render.brief(record) | record.model_dump(), indent=2))
+    else:
+        sys.stdout.buffer.write((sadm.fits_xml if style == "fits" else sadm.dublin_core)(record))

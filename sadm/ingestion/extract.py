@@ -15,7 +15,7 @@ from sadm.catalogue import Stored
 from sadm.ingestion.freshness import is_racy, stamp_of
 from sadm.ingestion.job import READ, Job, Options
 from sadm.paths import from_uri, reach, shown
-from sadm.record import Record, store
+from sadm.record import Record, held_to_dates, store
 
 _ATTEMPTS = 3  # at a file that changes while it is read
 
@@ -61,8 +61,8 @@ def _read(
         found = os.stat(rest, dir_fd=folder, follow_symlinks=follow)
         basics: dict[str, Any] = {
             "uri": job.entry.key,
-            "modified_ms": _milliseconds(found.st_mtime_ns),
-            "changed_ms": _milliseconds(found.st_ctime_ns),
+            "modified_ms": held_to_dates(found.st_mtime_ns // 10**6),
+            "changed_ms": held_to_dates(found.st_ctime_ns // 10**6),
         }
         stamp = stamp_of(found)
         if stat.S_ISLNK(found.st_mode):
@@ -89,11 +89,6 @@ def _read(
     finally:
         os.close(fd)
     return Record(size=found.st_size, **basics), "" if is_racy(found, started) else stamp, steady
-
-
-def _milliseconds(nanoseconds: int) -> int:
-    """Held to the years 1 to 9999: some file systems hold times that no date can."""
-    return min(max(nanoseconds // 10**6, -62135596800_000), 253402300799_000)
 
 
 def _describe(

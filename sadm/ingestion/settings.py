@@ -1,5 +1,8 @@
 """Check what the user asked of the workers, before any work starts."""
 
+import json
+import subprocess
+import sys
 from collections.abc import Sequence
 
 from fits_wrappers import registry
@@ -8,6 +11,7 @@ from sadm.errors import SadmError, UsageError, check_choice
 from sadm.ingestion.freshness import recipe_of
 from sadm.ingestion.job import HASHES, Options
 from sadm.ingestion.pool import cores
+from sadm.scratch import scratch_folder
 from sadm.units import parse_size
 
 _LEAST_MEMORY = 512 << 20  # the tools need about half of this to load
@@ -42,3 +46,18 @@ def workers(count: int | None) -> int:
     if count is not None and count < 1:
         raise UsageError(f"the number of workers must be at least 1, not {count}")
     return count or cores()
+
+
+def tools() -> list[tuple[str, str | None, str]]:
+    """Each extractor's name, version and signatures or, if it is missing, how to get it."""
+    with scratch_folder() as scratch:
+        # In a process of its own, like all else that loads Go's runtime.
+        command = [sys.executable, "-P", "-m", "fits_wrappers.engines"]
+        inner = json.loads(subprocess.check_output(command, cwd=scratch))
+    versions = registry.versions()
+    return [
+        (tool.name, versions[tool.name], inner.get(tool.name, ""))
+        if tool.name in versions
+        else (tool.name, None, f"run `{tool.install}`")
+        for tool in registry.TOOLS
+    ]

@@ -61,12 +61,13 @@ class Walk:
         root: str,
         exclusions: Exclusions,
         *,
+        recursive: bool = True,
         follow_links: bool = False,
         all_roots: Sequence[str] = (),
         known_mounts: Collection[str] = (),
     ) -> None:
         self.root, self.exclusions, self.follow_links = root, exclusions, follow_links
-        self.known_mounts = known_mounts
+        self.recursive, self.known_mounts = recursive, known_mounts
         self.mounts: list[str] = []
         self._roots = (root, *all_roots)
         self._reached: set[tuple[int, int]] = set()
@@ -132,7 +133,7 @@ class Walk:
             elif stat.S_ISDIR(found.st_mode) or stat.S_ISREG(found.st_mode):
                 return None
         if stat.S_ISDIR(found.st_mode):
-            return Entry(key + "/", follow=follow)
+            return Entry(key + "/", follow=follow) if self.recursive else None
         return Entry(key, stamp_of(found), found.st_size, "", follow)
 
     def _first_visit(self, key: str, item: os.DirEntry[str]) -> os.stat_result | None:

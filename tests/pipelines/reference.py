@@ -79,7 +79,11 @@ def assert_agrees(four, records, as_of):
         inside = [size for size in sizes if bar.min_bytes <= size <= bar.max_bytes]
         assert (bar.files, bar.bytes) == (len(inside), sum(inside))
     assert sum(bar.files for bar in four.volume.sizes) == len(files)
-    names = Counter(name for r in files for name in {f.name for f in r.metadata} - {"type", "id"})
+    names = Counter(
+        name
+        for r in files
+        for name in {f.name for f in r.metadata} - {"type", "id", "name", "number"}
+    )
     assert {field.name: field.files for field in four.variety.fields} == names
     months = Counter(f"{r.modified.year:04}-{r.modified.month:02}" for r in files)
     assert {month.name: month.files for month in four.velocity.months} == months

@@ -1,0 +1,1 @@
+"""FITS XML, out and in."""

@@ -1,0 +1,125 @@
+"""Describe files without a catalogue, and write records as FITS does."""
+
+import os
+import stat
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
+from datetime import UTC, datetime
+from itertools import count
+
+from fits_wrappers import registry
+from fits_wrappers.report import Profile
+from sadm.errors import SadmError, UsageError
+from sadm.ingestion import settings
+from sadm.ingestion.pool import extract_all
+from sadm.ingestion.walk import Entry, Exclusions, Walk
+from sadm.output import atomic, check_writable
+from sadm.paths import PathLike, file_uri, folder_uri, from_uri, shown
+from sadm.record import Record, load
+from xml_out import fits_writer
+from xml_out.fits_terms import FitsFile
+
+
+def _fits_file(record: Record) -> FitsFile:
+    if record.kind != "file":
+        raise SadmError(f"{shown(record.path)} is not a readable file, but {record.kind}")
+    ours = registry.versions()
+    # Our tools that did not run are listed too, unless the record came from FITS's own.
+    versions = (
+        {"sadm": ours["structure"]} | (ours if record.microseconds else {}) | record.tool_versions
+    )
+    md5 = record.hashes.get("md5")
+    return FitsFile(from_uri(record.uri), record.size, record.modified_ms, md5, record, versions)
+
+
+def fits_xml(record: Record) -> bytes:
+    """A record as FITS XML."""
+    return fits_writer.fits_xml(_fits_file(record), datetime.now(UTC))
+
+
+def dublin_core(record: Record) -> bytes:
+    """A record as Dublin Core, in the `oai_dc` container."""
+    return fits_writer.dublin_core(_fits_file(record))
+
+
+def _records(entries: Iterable[Entry], profile: Profile, workers: int | None) -> Iterator[Record]:
+    options = settings.options(profile, ("md5",))
+    followed = (entry._replace(follow=True) for entry in entries)
+    with closing(extract_all(followed, options, settings.workers(workers))) as batches:
+        for results in batches:
+            yield from (load(stored.body) for _, stored in results if stored)
+
+
+def examine(file: PathLike, *, profile: Profile = "full") -> Record:
+    """Describe one file, with its MD5. No catalogue is used."""
+    try:
+        found = os.stat(file)
+    except OSError as error:
+        raise SadmError(f"cannot read {shown(file)}: {error.strerror}") from None
+    if not stat.S_ISREG(found.st_mode):
+        raise SadmError(f"cannot read {shown(file)}: it is not a regular file")
+    records = list(_records([Entry(file_uri(file), size=found.st_size)], profile, 1))
+    if not records or records[0].kind != "file":
+        reason = records[0].problems[0].message if records and records[0].problems else "it is gone"
+        raise SadmError(f"cannot read {shown(file)}: {reason}")
+    return records[0]
+
+
+def write_fits(
+    source: PathLike,
+    output: PathLike | None = None,
+    *,
+    recursive: bool = False,
+    nested: bool = False,
+    profile: Profile = "full",
+    workers: int | None = None,
+    on_skip: Callable[[str], None] = lambda message: None,
+) -> int:
+    """Write FITS XML for a file, or into the folder `output` for each file of a folder.
+
+    Gives the number written. `on_skip` hears of each file that could not be.
+    """
+    if not os.path.isdir(source):
+        target = os.fsdecode(output or "-")
+        if os.path.isdir(target):
+            target = os.path.join(target, f"{os.path.basename(os.fsdecode(source))}.fits.xml")
+        if os.path.exists(target) and os.path.exists(source) and os.path.samefile(source, target):
+            raise UsageError(f"{shown(target)} is the input: write the XML somewhere else")
+        check_writable(target)
+        xml = fits_xml(examine(source, profile=profile))
+        with atomic(target) as out:
+            out.write(xml)
+        return 1
+    if output is None or (os.path.exists(output) and not os.path.isdir(output)):
+        raise UsageError("the input is a folder, so -o must name a folder for the output")
+
+    root, out_folder = folder_uri(source), folder_uri(output)
+    walk = Walk(root, Exclusions([".DS_Store"], [out_folder[:-1]]), recursive=recursive)
+    targets: dict[str, bytes] = {}
+
+    def named() -> Iterator[Entry]:
+        # Names are settled in the walk's order, so that they do not depend on the workers' speed.
+        for entry in walk:
+            below = from_uri(entry.key[len(root) :])
+            stem = from_uri(out_folder) + (below if nested else os.path.basename(below))
+            names = (b"%s%s.fits.xml" % (stem, b"-%d" % n if n else b"") for n in count())
+            pending = set(targets.values())
+            targets[entry.key] = next(
+                n for n in names if n not in pending and not os.path.lexists(n)
+            )
+            yield entry
+
+    written = 0
+    for record in _records(named(), profile, workers):
+        try:
+            if record.kind == "file":
+                os.makedirs(os.path.dirname(targets[record.uri]), exist_ok=True)
+                with atomic(targets[record.uri], sync=False) as out:
+                    out.write(fits_xml(record))
+                written += 1
+            elif record.kind == "unreadable":
+                on_skip(f"cannot read {shown(record.path)}: {record.problems[0].message}")
+        except (SadmError, OSError) as error:
+            on_skip(str(error))
+        del targets[record.uri]
+    return written
