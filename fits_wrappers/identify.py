@@ -40,9 +40,9 @@ def decide(reports: Mapping[str, Report], extension: str) -> Decision:
 
     mime = _elect(strong)
     # A name may narrow plain text down to CSV or Markdown, which have no signature.
-    if mime == formats.TEXT:
+    if formats.is_a(mime, formats.TEXT):
         guesses = [vote for vote in votes if vote[1].weak and _unsigned_text(vote[1])]
-        strong += guesses[:1]
+        strong += [vote for vote in guesses if mime in (formats.TEXT, vote[1].mime)][:1]
         mime = _elect(strong)
     # A weak signature may second the winner. A PUID guessed from the name may not.
     eligible = [vote for vote in votes if vote in strong or not vote[1].puid]

@@ -69,7 +69,7 @@ def _left_to_tika(mime: str, category: str) -> bool:
 
 def _known_to_tika(mime: str, category: str) -> bool:
     office = (formats.PDF, formats.OLE, formats.ZIP, formats.WORDPERFECT, "application/rtf")
-    return category == "document" and is_a(mime, *office, "text/html")
+    return category == "document" and is_a(mime, *office)
 
 
 # These run on every file, and their verdict on its type picks the readers.

@@ -17,7 +17,8 @@ IN_MEMORY = 16 << 20  # files up to this size are read once and shared by all to
 HEAD = 8192
 _CHUNK = 1 << 18
 _CONTROL = re.compile(rb"[\x00-\x06\x0e-\x19\x1c-\x1f]")
-_BOMS = (b"\xff\xfe", b"\xfe\xff", b"\0\0\xfe\xff")
+# A byte-order mark or, as SQL Server and Java write UTF-16, Latin text without one.
+_WIDE = re.compile(rb"(\xff\xfe|(?:[\t\n\r -~]\0){6})|(?:\0\0)?\xfe\xff|(?:\0[\t\n\r -~]){6}")
 
 
 class Source:
@@ -40,9 +41,12 @@ class Source:
     @cached_property
     def readable(self) -> bool:
         """Whether the file starts like text, against which a short signature counts for little."""
-        if self.head.startswith(_BOMS):
-            return not _CONTROL.search(self.head.decode("utf-16", "ignore").encode())
-        return not _CONTROL.search(self.head)
+        head = self.head
+        if wide := _WIDE.match(head):
+            text = head.decode("utf-16-le" if wide[1] else "utf-16-be", "ignore")
+            return not _CONTROL.search(text.encode())
+        # Exports from databases carry the odd NUL, but binary formats have theirs sooner.
+        return not _CONTROL.search(head[:24]) and not _CONTROL.search(head.replace(b"\0", b"", 2))
 
     @cached_property
     def layout(self) -> Layout:

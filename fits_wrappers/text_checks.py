@@ -28,7 +28,10 @@ def check(source: Source, mime: str, encoding: str, report: Report) -> None:
         # Any bytes are valid in a code page, which was only a guess, so that proves nothing.
         provable = encoding.lower().startswith(("utf", "ascii"))
         try:
-            if formats.is_a(meant or "", formats.XML, "application/xhtml+xml") and first == "<":
+            markup = (
+                first == "<" and encoding[:6].lower() != "utf-32"
+            )  # libxml2 cannot stream UTF-32
+            if markup and formats.is_a(meant or "", formats.XML, "application/xhtml+xml"):
                 fault = safe_xml.fault(source.chunks())
             elif formats.is_a(meant or "", "application/json"):
                 fault = _json(text, source.size)
@@ -88,7 +91,7 @@ def _csv(text: TextIO) -> str | None:
         if "unexpected end" in str(error):
             return "the file ends inside a quoted field"
         return None  # a stray quote, which spreadsheets take as text
-    ended = last_line.endswith(("\n", "\r"))
+    ended = last_line.endswith(("\n", "\r", "\x1a", "\0"))  # DOS ends a file with Ctrl-Z
     usual, count = widths.most_common(1)[0] if widths else (0, 0)
     if not ended and width < usual and widths[width] == 1 and count >= 3 and len(widths) == 2:
         return f"the last row is cut short: it has {width} of {usual} fields and no line break"

@@ -1,6 +1,7 @@
 """The thresholds of the levels and the velocity window: ours, overridden by the user's."""
 
 import math
+import re
 import tomllib
 from importlib.resources import files
 from typing import Any
@@ -61,6 +62,8 @@ def _threshold(name: str, table: dict[str, Any]) -> Threshold:
         value = table[key]
         if isinstance(value, str) and _FIGURES[name].startswith("bytes"):
             value = parse_size(value, f"{name}.{key}")
+        elif isinstance(value, str) and re.fullmatch(r"\d+([.,]\d\d?)?|0[.,]\d+", value.strip()):
+            value = float(value.replace(",", "."))
         most = 1 if name == "veracity" else math.inf
         if type(value) not in (int, float) or not 0 <= value <= most or value == math.inf:
             limits = "from 0 to 1" if most == 1 else "of 0 or more"

@@ -27,6 +27,14 @@ def _is_stream(target: PathLike) -> bool:
     return os.path.exists(target) and not os.path.isfile(target) and not os.path.isdir(target)
 
 
+def _open_nameless(folder: str) -> int | None:
+    """A file that vanishes if we are killed, where the file system has them: NFS does not."""
+    try:
+        return os.open(folder, os.O_TMPFILE | os.O_WRONLY, 0o666)
+    except OSError:
+        return None
+
+
 @contextmanager
 def atomic(target: PathLike, *, sync: bool = True) -> Iterator[IO[bytes]]:
     """A file that takes the name `target` once it is complete. "-" is standard output."""
@@ -41,13 +49,16 @@ def atomic(target: PathLike, *, sync: bool = True) -> Iterator[IO[bytes]]:
             with open(target, "wb") as out:
                 yield out
             return
-        with open(draft, "xb") as out:
+        nameless = _open_nameless(os.path.dirname(path))
+        with open(draft, "xb") if nameless is None else open(nameless, "wb") as out:
             with suppress(FileNotFoundError):
                 os.fchmod(out.fileno(), stat.S_IMODE(os.stat(path).st_mode))
             yield out
+            out.flush()
             if sync:
-                out.flush()
                 os.fsync(out.fileno())
+            if nameless is not None:  # given a `dir_fd`, Python follows the link to the file
+                os.link(f"/proc/self/fd/{nameless}", draft, src_dir_fd=nameless)
         os.replace(draft, path)
     except OSError as error:
         raise SadmError(f"cannot write {shown(target)}: {error.strerror}") from None

@@ -1,5 +1,6 @@
 """A private temporary folder that goes away even if this process is killed."""
 
+import secrets
 import subprocess
 import tempfile
 from collections.abc import Iterator
@@ -13,7 +14,7 @@ _JANITOR = 'trap "" HUP INT TERM; read _; rm -rf -- "$1" || { sleep 1; rm -rf --
 
 @contextmanager
 def scratch_folder() -> Iterator[Path]:
-    folder = tempfile.mkdtemp(prefix="sadm-")
+    folder = Path(tempfile.gettempdir(), f"sadm-{secrets.token_hex(12)}")
     with subprocess.Popen(
         ["/bin/sh", "-c", _JANITOR, "sadm-janitor", folder],
         stdin=subprocess.PIPE,
@@ -22,4 +23,5 @@ def scratch_folder() -> Iterator[Path]:
         env={"PATH": "/usr/bin:/bin"},
         start_new_session=True,
     ):
-        yield Path(folder)
+        folder.mkdir(0o700)  # only now that somebody will clear it up
+        yield folder

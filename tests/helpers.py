@@ -1,14 +1,17 @@
 """What several test modules need."""
 
 import csv
+import os
 import re
 import shutil
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
+import sadm
 from pipelines.history import Scan
 from sadm import record
 from sadm.catalogue import open_catalogue
@@ -49,3 +52,26 @@ def fill(store, records, scans=None, changes=None):
         for scan in scans:
             catalogue.write(scan)
         catalogue.write(scans[-1], [record.store(one) for one in records], [], changes)
+
+
+def catalogued(store=None, **filters):
+    """The records of `./tree`, by their path below it."""
+    found = sadm.records(sadm.Selection(**filters), store=store)
+    return {os.path.relpath(record.path, "tree"): record for record in found}
+
+
+def children_of(run):
+    """The live processes that have `run` in their environment, as `marked` puts it there."""
+    found = []
+    for process in Path("/proc").glob("[0-9]*"):
+        with suppress(OSError):
+            if f"SADM_TEST_RUN={run}".encode() in (process / "environ").read_bytes():
+                found.append(int(process.name))
+    return found
+
+
+def marked(folder):
+    """An environment whose processes can be found, and whose temporary files go to `folder`."""
+    os.makedirs(folder, exist_ok=True)
+    folder = os.path.abspath(folder)
+    return os.environ | {"SADM_TEST_RUN": folder, "TMPDIR": folder}

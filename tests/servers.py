@@ -55,8 +55,11 @@ class Mongod:
             *("--setParameter", "diagnosticDataCollectionEnabled=false", *options),
         ]
 
-    def start(self):
+    def launch(self):
         self.process = subprocess.Popen(self.command, stdout=subprocess.DEVNULL)
+
+    def start(self):
+        self.launch()
         wait_for(lambda: self.process.poll() is not None or listening(self.port))
         assert self.process.poll() is None, "mongod did not start"
         return self

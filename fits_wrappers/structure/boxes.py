@@ -14,7 +14,6 @@ Box = tuple[bytes, int, int]  # its name, and the start and end of its body
 
 
 def walk(data: Data, layout: Layout, deep: bool) -> None:
-    layout.external = True  # until the whole index has been seen, it may yet name another file
     index = b"meta" if layout.mime == "image/heif" else b"moov"
     names = set()
     inner: list[Box] = []
@@ -25,7 +24,6 @@ def walk(data: Data, layout: Layout, deep: bool) -> None:
             layout.add_payload(start, end, 1024)
         elif name == b"moov":
             inner += _descend(data, box, 0)
-            layout.external = any(_points_outside(data, box) for box in inner)
         elif name == b"moof":
             list(_descend(data, box, 0))
     if index not in names:
@@ -33,7 +31,7 @@ def walk(data: Data, layout: Layout, deep: bool) -> None:
     if index == b"moov":
         if not {b"mvhd", b"cmov", b"rmra"} & {name for name, _, _ in inner}:
             raise DamageError("the 'moov' box has no movie header")
-        for box in () if layout.external else inner:
+        for box in () if any(_points_outside(data, box) for box in inner) else inner:
             _check_offsets(data, box)
 
 

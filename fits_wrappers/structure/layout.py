@@ -19,7 +19,6 @@ class Layout:
     payload: list[tuple[int, int]] = field(default_factory=list)  # spans of coded samples, in order
     video: bool = False  # it is an Ogg with a picture track
     exotic: bool = False  # it is coded in a way that common decoders lack
-    external: bool = False  # it points at other files
     checksum: bytes = b""  # of the decoded samples, as the file states it
     values: dict[str, object] = field(default_factory=dict)  # metadata met on the way
 

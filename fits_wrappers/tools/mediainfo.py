@@ -2,11 +2,13 @@
 
 import json
 import re
+from functools import lru_cache
 from typing import Any
 
 from pymediainfo import MediaInfo
 
 from fits_wrappers import formats
+from fits_wrappers.confine import confined
 from fits_wrappers.report import Profile, Report
 from fits_wrappers.source import Source
 
@@ -84,15 +86,14 @@ _FAMILIES = {"MPEG Video": "MPEG-#", "AVC": "H.264", "HEVC": "H.265"}
 _LONG_NAMES = {"AVC": "Advanced Video Codec", "HEVC": "High Efficiency Video Coding"}
 _STILLS = ("JPEG", "PNG", "GIF", "Bitmap")
 
+_PARSERS = {"video/mp4": "Mpeg4", "video/x-matroska": "Mk", "video/x-msvideo": "Riff"}
+_PIECE, _FINISHED, _NOWHERE = 1 << 16, 0x08, 2**64 - 1
+
 Track = dict[str, Any]
 
 
 def read(source: Source, mime: str, profile: Profile) -> Report:
-    if source.readable or (source.layout.external and source.layout.mime == "video/mp4"):
-        return Report()  # MediaInfo would open the files that it names
-    output = MediaInfo.parse(
-        source.stream(), output="JSON", full=False, parse_speed=0.5 if profile == "full" else 0
-    )
+    output = _inform(source, profile)
     general, *tracks = (json.loads(output, strict=False).get("media") or {}).get("track") or [{}]
     for track in tracks:
         features = (track.get(key) for key in ("Format", "Format_AdditionalFeatures"))
@@ -112,6 +113,42 @@ def read(source: Source, mime: str, profile: Profile) -> Report:
     if general.get("extra", {}).get("IsTruncated") == "Yes" and not source.layout.mime:
         report.reject("the file is shorter than its header says")
     return report
+
+
+@lru_cache(1)  # the options are the whole process's
+def _library(profile: Profile) -> Any:
+    """Loaded and set up once. `MediaInfo.parse` does both for each file, which opens files."""
+    library, handle, *_ = MediaInfo._get_library()
+    speed = "0.5" if profile == "full" else "0"
+    for option in {"CharSet": "UTF-8", "Inform": "JSON", "ParseSpeed": speed}.items():
+        library.MediaInfo_Option(handle, *option)
+    library.MediaInfo_Delete(handle)
+    return library
+
+
+def _inform(source: Source, profile: Profile) -> str:
+    library, data = _library(profile), source.data
+    # Told nothing, MediaInfo tries its two hundred parsers in turn.
+    parser = _PARSERS.get(source.layout.mime or "")
+
+    def parse() -> str:
+        handle, at = library.MediaInfo_New(), 0
+        try:
+            if parser:
+                library.MediaInfo_Option(handle, "File_ForceParser", parser)
+            library.MediaInfo_Open_Buffer_Init(handle, len(data), 0)
+            while piece := data[at : at + _PIECE]:
+                if library.MediaInfo_Open_Buffer_Continue(handle, piece, len(piece)) & _FINISHED:
+                    break
+                at += len(piece)
+                if (wanted := library.MediaInfo_Open_Buffer_Continue_GoTo_Get(handle)) != _NOWHERE:
+                    library.MediaInfo_Open_Buffer_Init(handle, len(data), at := wanted)
+            library.MediaInfo_Open_Buffer_Finalize(handle)
+            return str(library.MediaInfo_Inform(handle, 0))
+        finally:
+            library.MediaInfo_Delete(handle)
+
+    return confined(parse)
 
 
 def _is_cover(track: Track) -> bool:

@@ -49,4 +49,4 @@ def read(source: Source, mime: str, profile: Profile) -> Report:
 
 def _is_telling(chunk: bytes) -> bool:
     """Whether it says more of the encoding than plain ASCII does."""
-    return not chunk.isascii() or b"\0" in chunk[:2] or b"\x1b$" in chunk
+    return not chunk.isascii() or b"\0" in chunk[:4] or b"\x1b$" in chunk

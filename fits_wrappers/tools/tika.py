@@ -1,7 +1,13 @@
 """Apache Tika, compiled to native code: mail and iWork, and a second opinion on documents."""
 
-from iscc_tika import Extractor, PdfOcrStrategy, PdfParserConfig, TesseractOcrConfig
+import os
+from functools import cache
+from pathlib import Path
+from typing import Any
 
+from iscc_tika import Extractor, PdfOcrStrategy, PdfParserConfig
+
+from fits_wrappers import jvm
 from fits_wrappers.report import Claim, Profile, Report
 from fits_wrappers.source import Source
 
@@ -22,18 +28,22 @@ _ELEMENTS = {
     "tableCount": "meta:table-count",
     "graphicsCount": "meta:image-count",
 }
-# Left alone, Tika runs whatever is called tesseract on the PATH.
-_EXTRACTOR = (
-    Extractor()
-    .set_ocr_config(TesseractOcrConfig().set_skip_ocr(True))
-    .set_pdf_config(PdfParserConfig().set_ocr_strategy(PdfOcrStrategy.NO_OCR))
-)
+
+
+@cache
+def extractor(scratch: str) -> Any:
+    os.environ["TIKA_CONFIG"] = str(Path(__file__).with_suffix(".xml"))
+    tika = Extractor().set_pdf_config(PdfParserConfig().set_ocr_strategy(PdfOcrStrategy.NO_OCR))
+    tika.extract_bytes_metadata(bytearray(b" "))  # starts its runtime
+    folders = ("java.io.tmpdir", "user.home", "pdfbox.fontcache")
+    jvm.set_properties("libtika_native.so", dict.fromkeys(folders, scratch))
+    return tika
 
 
 def read(source: Source, mime: str, profile: Profile) -> Report:
     with source.path() as path:
         try:
-            found = _EXTRACTOR.extract_file_metadata(path)
+            found = extractor(source.scratch).extract_file_metadata(path)
         except TypeError as error:  # how it reports every failure
             if "encrypted" in str(error).lower():
                 return Report()

@@ -7,6 +7,8 @@ from typing import Self
 
 Progress = Callable[[int, int | None], None]
 
+_EVERY = 0.1  # seconds
+
 
 class Meter:
     """Counts `entries` in the background, so that work starts before its total is known."""
@@ -32,7 +34,7 @@ class Meter:
     def advance(self, count: int) -> None:
         self._done += count
         if self._report and time.monotonic() > self._due:
-            self._due = time.monotonic() + 0.1
+            self._due = time.monotonic() + _EVERY
             self._report(self._done, self._total)
 
     def __exit__(self, failure: object, *_: object) -> None:
