@@ -47,6 +47,8 @@ def check(source: Source, mime: str, encoding: str, report: Report) -> None:
             if not provable:
                 return
             fault = f"the text is not valid {encoding.upper()}: {getattr(error, 'reason', error)}"
+        except LookupError:  # the XML declares an encoding that libxml2 lacks
+            return
         except LimitError as error:
             report.gave_up = str(error)
             return

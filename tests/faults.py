@@ -43,7 +43,7 @@ def state(store):
 
 
 def torment(folder, store, moments, seed=1, signals=(signal.SIGKILL,)):
-    """Each state of the tree is ingested undisturbed into one store, and with kills into `store`."""
+    """Ingest each state of a tree calmly into one store, and with kills into `store`."""
     rng, tree, calm = random.Random(seed), folder / "tree", folder / "calm.db"
     env, hits, number = marked(folder / "tmp"), 0, 0
     while hits < moments:

@@ -22,7 +22,7 @@ def read(source: Source, mime: str, profile: Profile) -> Report:
     start = source.data.find(b"{\\info")
     if start < 0:
         return report
-    page = re.search(rb"\\ansicpg(\d{3,4})\b", source.head)
+    page = re.search(rb"\\ansicpg(125[0-8]|437|85[02]|866|874|93[26]|949|950)\b", source.head)
     codec = f"cp{int(page[1])}" if page else "cp1252"
     info = re.sub(rb"[\r\n]", b"", source.data[start : start + 16384])
     for word, body in dict(reversed(_GROUP.findall(info))).items():

@@ -14,6 +14,8 @@ from pymongo.errors import DuplicateKeyError, PyMongoError
 
 SECONDS = 90  # without renewal, after which a writer on another machine counts as gone
 
+_IN_USE: set[str] = set()  # the tokens of this process, which may outlive a lease it could not free
+
 
 def _machine() -> str:
     """Names the space in which a process number means what it means here."""
@@ -43,6 +45,8 @@ class Lease:
             return found, False
         # Another user's processes may be hidden from us, so only our own are known to be dead.
         ours = (found["machine"], found["user"]) == (_machine(), os.getuid())
+        if ours and found["pid"] == os.getpid():
+            return found, found["token"] in _IN_USE
         return found, not ours or _birth(found["pid"]) == found["birth"]
 
     def is_held(self) -> bool:
@@ -54,6 +58,7 @@ class Lease:
             return bool(holder["token"] == self._mine["token"])
         pid = os.getpid()
         me = {"machine": _machine(), "user": os.getuid(), "pid": pid, "birth": _birth(pid)}
+        _IN_USE.add(self._mine["token"])
         try:
             self._collection.update_one(
                 {"_id": "writer", "token": holder["token"] if holder else ""},
@@ -83,5 +88,6 @@ class Lease:
             yield
         finally:
             done.set()
+            _IN_USE.discard(self._mine["token"])
             with suppress(PyMongoError), pymongo.timeout(2):
                 self._collection.delete_one(self._mine)

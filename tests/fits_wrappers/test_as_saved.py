@@ -50,3 +50,9 @@ def test_a_table(look, content):
 def test_json_has_one_puid_with_or_without_a_mark(look):
     puids = {look("a.json", mark + TEXTS["a.json"]).identity.puid for mark in ("", "\ufeff")}
     assert puids == {"fmt/817"}
+
+
+def test_readable_text_outranks_a_weak_signature(look):
+    notes = (b"G" + b"ood notes. " * 16 + b"That's it.\n") * 40  # a G at every 188th byte
+    found = look("a.md", notes)
+    assert (len(notes), found.category, found.conflict) == (188 * 40, "document", False)

@@ -85,7 +85,7 @@ def test_mongodb_restarts_and_then_goes_away_in_mid_run(tmp_path_factory, monkey
         with pytest.raises(sadm.SadmError, match="cannot reach mongodb"):
             sadm.ingest("tree", store=store, progress=upset, force=True)
         server.start()
-        assert cli("run", "tree", "--store", store).stdout.count(" 300 ") == 2
+        assert sadm.ingest("tree", store=store).unchanged == 300
 
 
 @needs("openssl")

@@ -107,13 +107,16 @@ def test_200_000_files_in_one_folder():
 
 
 def test_hard_links_sparse_files_and_odd_dates(store):
-    tree = write_tree("tree", {"old": "old", "future": "future", "sparse.bin": b"\x01\x02"})
+    size = 3 << 30
+    header = b"RIFF" + (size - 8).to_bytes(4, "little") + samples.wav()[8:40]
+    header += (size - 44).to_bytes(4, "little")
+    tree = write_tree("tree", {"old": "old", "future": "future", "sparse.wav": header})
     os.link(tree / "old", tree / "twin")
-    os.truncate(tree / "sparse.bin", 5 << 30)
+    os.truncate(tree / "sparse.wav", size)
     os.utime(tree / "old", (0, -1_000_000_000))
     os.utime(tree / "future", (0, 7_000_000_000))
-    total = sadm.run(tree, store=store, hashes=["none"], output="4v.xml").total
-    assert (total.volume.files, total.volume.bytes) == (4, (5 << 30) + 12)
+    total = sadm.run(tree, store=store, output="4v.xml").total
+    assert (total.volume.files, total.volume.bytes) == (4, size + 12)
     assert (total.velocity.modified_files, total.veracity.failed) == (1, 0)
     dates = [entry.modified for entry in sadm.read_files("4v.xml")]
     assert (dates[0], dates[1]) == ("2191-10-27T12:26:40Z", "1938-04-24T22:13:20Z")
