@@ -2,7 +2,8 @@
 
 import importlib
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Generator, Iterator, Mapping
+from functools import cache
 from typing import cast
 
 from fits_wrappers import formats, identify, registry
@@ -12,27 +13,33 @@ from fits_wrappers.registry import Tool
 from fits_wrappers.report import LimitError, Profile, Report, Wrapper
 from fits_wrappers.source import Source
 
+DECIDE, MERGE = "identify", "consolidate"
+ORDER = (
+    *(tool.name for tool in registry.IDENTIFIERS),
+    DECIDE,
+    *(tool.name for tool in registry.READERS),
+    MERGE,
+)
 
-def describe(
-    source: Source,
-    profile: Profile = "default",
-    lost: Mapping[str, Problem] | None = None,
-    announce: Callable[[str], None] = lambda tool: None,
-) -> Description:
+
+def steps(
+    source: Source, profile: Profile = "default", lost: Mapping[str, Problem] | None = None
+) -> Generator[str, None, Description]:
     """Identify `source`, then read it with the tools that cover its type.
 
-    `announce` hears of each tool before it starts, so that a supervisor knows which to blame.
-    `lost` names the tools that cost an earlier worker its life on this file; they are left out.
+    It yields each tool's name before running it, so that a supervisor knows which to blame, and
+    a worker can take many files through one tool at a time. `lost` names the tools that cost an
+    earlier worker its life on this file; they are left out.
     """
     reports: dict[str, Report] = {}
     problems = dict(lost or {})
     microseconds: dict[str, int] = {}
 
-    def run(tool: Tool, mime: str) -> None:
+    def run(tool: Tool, mime: str) -> Iterator[str]:
         if tool.name in problems or not registry.installed(tool):
             return
-        announce(tool.name)
-        wrapper = cast(Wrapper, importlib.import_module(f"fits_wrappers.tools.{tool.name}"))
+        yield tool.name
+        wrapper = _wrapper(tool.name)
         started = time.perf_counter_ns()
         try:
             reports[tool.name] = wrapper.read(source, mime, profile)
@@ -43,15 +50,20 @@ def describe(
         microseconds[tool.name] = (time.perf_counter_ns() - started) // 1000
 
     for tool in registry.IDENTIFIERS:
-        run(tool, formats.UNKNOWN)
+        yield from run(tool, formats.UNKNOWN)
+    yield DECIDE
     found = identify.decide(reports, source.extension)
+    wanted = registry.readers(found.mime, found.category, profile)
     for tool in registry.READERS:
-        if registry.reads(tool, found.mime, found.category, profile) or (
-            tool.understudies in problems
-        ):
-            run(tool, found.mime)
-    announce("consolidate")
+        if tool.name in wanted or tool.understudies in problems:
+            yield from run(tool, found.mime)
+    yield MERGE
     return consolidate(reports, source.extension, problems.values(), microseconds)
+
+
+@cache
+def _wrapper(name: str) -> Wrapper:
+    return cast(Wrapper, importlib.import_module(f"fits_wrappers.tools.{name}"))
 
 
 def _problem(tool: str, error: Exception) -> Problem:

@@ -1,5 +1,6 @@
 """Which tool reads which format in which profile. The order is the tools' rank."""
 
+import re
 import shutil
 import subprocess
 from collections.abc import Callable
@@ -115,9 +116,13 @@ def installed(tool: Tool) -> bool:
 
 
 @cache
-def reads(tool: Tool, mime: str, category: str, profile: str) -> bool:
-    deeper = profile == "full" and tool.full is not None and tool.full(mime, category)
-    return deeper or tool.default(mime, category)
+def readers(mime: str, category: str, profile: str) -> frozenset[str]:
+    return frozenset(
+        tool.name
+        for tool in READERS
+        if tool.default(mime, category)
+        or (profile == "full" and tool.full and tool.full(mime, category))
+    )
 
 
 @cache
@@ -133,5 +138,8 @@ def versions() -> dict[str, str]:
 
 
 def _program_version(program: str) -> str:
+    with open(locate(program) or program, "rb") as script:  # starting Perl takes 80 ms
+        if stated := re.search(rb"\nmy \$version = '([\d.]+)';", script.read(4096)):
+            return stated[1].decode()
     command = [program, "-config", "", "-ver"]
     return subprocess.run(command, capture_output=True, text=True, check=False).stdout.strip()

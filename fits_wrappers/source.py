@@ -7,7 +7,8 @@ import os
 import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
-from functools import cached_property
+from functools import cache, cached_property
+from pathlib import Path
 from typing import BinaryIO
 
 from fits_wrappers import structure
@@ -19,6 +20,7 @@ _CHUNK = 1 << 18
 _CONTROL = re.compile(rb"[\x00-\x06\x0e-\x19\x1c-\x1f]")
 # A byte-order mark or, as SQL Server and Java write UTF-16, Latin text without one.
 _WIDE = re.compile(rb"(\xff\xfe|(?:[\t\n\r -~]\0){6})|(?:\0\0)?\xfe\xff|(?:\0[\t\n\r -~]){6}")
+_LINKS: set[str] = set()
 
 
 class Source:
@@ -61,7 +63,8 @@ class Source:
     def hashes(self, names: Iterable[str], alive: Callable[[], None]) -> dict[str, str]:
         """The named checksums, in one pass. `alive` is called for as long as bytes keep coming."""
         digests = {name: hashlib.new(name, usedforsecurity=False) for name in names}
-        for chunk in self.chunks() if digests else ():
+        chunks = [self.data] if self.size <= IN_MEMORY else self.chunks()
+        for chunk in chunks if digests else ():
             alive()
             for digest in digests.values():
                 digest.update(chunk)
@@ -86,22 +89,34 @@ def extension_of(name: bytes) -> str:
     return found[1].decode().lower() if found else ""
 
 
+@cache
+def _slots() -> tuple[int, int]:
+    """The descriptor that every link leads to, and a file in memory for it to stand for."""
+    memory = os.memfd_create("sadm")
+    return os.dup(memory), memory
+
+
 @contextmanager
 def plain_link(scratch: str, extension: str, target: int | bytes) -> Iterator[str]:
-    """An ASCII path that leads to an open file, or to some bytes.
+    """An ASCII path that leads to an open file, or to some bytes. One at a time.
 
     A real name may read as an option, a comment or two names, or be too long to open.
     The link also has no neighbours for a tool to wander into.
     """
+    slot, memory = _slots()
     link = f"{scratch}/file.{extension}".removesuffix(".")
-    fd = os.dup(target) if isinstance(target, int) else os.memfd_create("sadm")
+    if link not in _LINKS:  # they are kept, since making one costs as much as reading a small file
+        if len(_LINKS) >= 1000:
+            Path(_LINKS.pop()).unlink(missing_ok=True)
+        os.symlink(f"/proc/{os.getpid()}/fd/{slot}", link)
+        _LINKS.add(link)
+    if isinstance(target, bytes):
+        os.pwrite(memory, target, 0)
+        os.ftruncate(memory, len(target))
+        yield link
+        return
+    os.dup2(target, slot, inheritable=False)
     try:
-        if isinstance(target, bytes):
-            os.write(fd, target)
-        os.symlink(f"/proc/{os.getpid()}/fd/{fd}", link)
-        try:
-            yield link
-        finally:
-            os.unlink(link)
+        yield link
     finally:
-        os.close(fd)
+        os.dup2(memory, slot, inheritable=False)

@@ -4,7 +4,7 @@ import secrets
 import pytest
 from hypothesis import settings
 
-from fits_wrappers.describe import describe
+from fits_wrappers.describe import steps
 from fits_wrappers.source import Source
 from tests.servers import Mongod
 
@@ -65,4 +65,13 @@ def source_of(tmp_path_factory):
 @pytest.fixture
 def look(source_of):
     """Describe some bytes as a file of the given name, in this process."""
-    return lambda name, content, profile="default": describe(source_of(name, content), profile)
+
+    def describe(name, content, profile="default"):
+        running = steps(source_of(name, content), profile)
+        try:
+            while True:
+                next(running)
+        except StopIteration as end:
+            return end.value
+
+    return describe

@@ -1,5 +1,7 @@
 """libmagic: a second opinion on the type, from rules that owe nothing to PRONOM."""
 
+import re
+
 import pylibmagic  # noqa: F401  (puts its libmagic where the next import looks)
 
 # isort: split
@@ -13,6 +15,7 @@ from fits_wrappers.structure.audio import after_id3
 VERSION = f"{magic.version() / 100:.2f}"  # type: ignore[no-untyped-call]
 _MAGIC = magic.Magic(mime=True)
 _FAR = 1 << 18  # disc images and the like have their signature tens of kilobytes in
+_MARKUP = re.compile(rb"<\0?[!?hH]|\A\W{0,8}[{[<]")
 # Types that libmagic finds in readable text by more than a short signature or a keyword.
 _TRUSTED_IN_TEXT = (
     *(formats.XML, formats.PDF, "text/html", "text/calendar", "text/vcard", "message/rfc822"),
@@ -46,6 +49,8 @@ def read(source: Source, mime: str, profile: Profile) -> Report:
     if source.extension == "pdf" and not source.layout.mime:  # readers allow a preamble
         start = max(source.head.find(b"%PDF-", 0, 1024), 0)
     window = 2048 if source.layout.mime or source.head.startswith(b"%PDF-") else 4096
+    if source.readable and not _MARKUP.search(source.head, 0, window):
+        window = 256  # the rest would only be searched, slowly, for a programming language
     found = formats.canonical(_MAGIC.from_buffer(source.data[start : start + window]))
     if source.readable:
         trusted = found is not None and formats.is_a(found, *_TRUSTED_IN_TEXT)

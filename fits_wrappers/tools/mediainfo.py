@@ -87,13 +87,15 @@ _LONG_NAMES = {"AVC": "Advanced Video Codec", "HEVC": "High Efficiency Video Cod
 _STILLS = ("JPEG", "PNG", "GIF", "Bitmap")
 
 _PARSERS = {"video/mp4": "Mpeg4", "video/x-matroska": "Mk", "video/x-msvideo": "Riff"}
+_PARSERS |= {"video/x-ms-asf": "Wm", "application/mxf": "Mxf", "audio/x-dsf": "Dsf"}
+_PARSERS |= {"audio/x-ape": "Ape", "audio/x-wavpack": "Wvpk"}
 _PIECE, _FINISHED, _NOWHERE = 1 << 16, 0x08, 2**64 - 1
 
 Track = dict[str, Any]
 
 
 def read(source: Source, mime: str, profile: Profile) -> Report:
-    output = _inform(source, profile)
+    output = _inform(source, mime, profile)
     general, *tracks = (json.loads(output, strict=False).get("media") or {}).get("track") or [{}]
     for track in tracks:
         features = (track.get(key) for key in ("Format", "Format_AdditionalFeatures"))
@@ -126,10 +128,10 @@ def _library(profile: Profile) -> Any:
     return library
 
 
-def _inform(source: Source, profile: Profile) -> str:
+def _inform(source: Source, mime: str, profile: Profile) -> str:
     library, data = _library(profile), source.data
     # Told nothing, MediaInfo tries its two hundred parsers in turn.
-    parser = _PARSERS.get(source.layout.mime or "")
+    parser = _PARSERS.get(source.layout.mime or formats.lineage(mime)[-1])
 
     def parse() -> str:
         handle, at = library.MediaInfo_New(), 0

@@ -1,14 +1,15 @@
 """Turn one entry of a tree into its record."""
 
+import heapq
 import os
 import stat
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Generator, Sequence
+from functools import partial
 from typing import Any
 
-from fits_wrappers import registry
+from fits_wrappers import describe, registry
 from fits_wrappers.consolidate import shorten
-from fits_wrappers.describe import describe
 from fits_wrappers.model import Problem, ProblemKind
 from fits_wrappers.source import Source
 from sadm.catalogue import Stored
@@ -18,21 +19,46 @@ from sadm.paths import from_uri, reach, shown
 from sadm.record import Record, held_to_dates, store
 
 _ATTEMPTS = 3  # at a file that changes while it is read
+_RANKS = {step: rank for rank, step in enumerate((READ, *describe.ORDER))}
 
 
 def extract(
-    job: Job, options: Options, scratch: str, announce: Callable[[str], None]
-) -> Stored | None:
-    """The record, or None if the entry is gone."""
+    jobs: Sequence[Job], options: Options, scratch: str, announce: Callable[[int, str], None]
+) -> list[Stored | None]:
+    """Each job's record, or None if its entry is gone. `announce` hears a job's place and step.
+
+    All the files go through one tool before any goes to the next. Each tool's code and tables
+    fill the processor's caches, so taking turns file by file is much slower.
+    """
+    running = [
+        _steps(job, options, scratch, partial(announce, place, READ))
+        for place, job in enumerate(jobs)
+    ]
+    results: list[Stored | None] = [None] * len(jobs)
+    waiting = [(0, place, READ) for place in range(len(jobs))]
+    while waiting:
+        _, place, step = heapq.heappop(waiting)
+        announce(place, step)
+        try:
+            step = next(running[place])
+            heapq.heappush(waiting, (_RANKS[step], place, step))
+        except StopIteration as end:
+            results[place] = end.value
+    return results
+
+
+def _steps(
+    job: Job, options: Options, scratch: str, alive: Callable[[], None]
+) -> Generator[str, None, Stored | None]:
     key = job.entry.key
     if reason := job.entry.error or next((m for step, _, m in job.losses if step == READ), ""):
         return _unreadable(key, reason)
     try:
         for _ in range(_ATTEMPTS):
-            announce(READ)
-            record, stamp, steady = _read(job, options, scratch, announce)
+            record, stamp, steady = yield from _read(job, options, scratch, alive)
             if steady:
                 return store(record, stamp, options.recipe)
+            yield READ
     except (FileNotFoundError, NotADirectoryError):
         return None
     except OSError as error:
@@ -52,8 +78,8 @@ def _unreadable(key: str, reason: str) -> Stored:
 
 
 def _read(
-    job: Job, options: Options, scratch: str, announce: Callable[[str], None]
-) -> tuple[Record, str, bool]:
+    job: Job, options: Options, scratch: str, alive: Callable[[], None]
+) -> Generator[str, None, tuple[Record, str, bool]]:
     """The record, its stamp, and whether the file held still."""
     path, follow = from_uri(job.entry.key), job.entry.follow
     started = time.time_ns()
@@ -78,10 +104,10 @@ def _read(
         if stamp_of(os.fstat(fd)) != stamp:
             return Record(size=found.st_size, **basics), "", False
         source = Source(fd, found.st_size, os.path.basename(path), scratch)
-        basics["hashes"] = source.hashes(options.hashes, lambda: announce(READ))
+        basics["hashes"] = source.hashes(options.hashes, alive)
         reading = {READ: (time.time_ns() - started) // 1000}
         if found.st_size:
-            basics |= _describe(source, job, options, announce)
+            basics |= yield from _describe(source, job, options)
         basics["microseconds"] = reading | basics.get("microseconds", {})
         used = basics["microseconds"]
         basics["tool_versions"] = {tool: v for tool, v in options.versions if tool in used}
@@ -91,10 +117,8 @@ def _read(
     return Record(size=found.st_size, **basics), "" if is_racy(found, started) else stamp, steady
 
 
-def _describe(
-    source: Source, job: Job, options: Options, announce: Callable[[str], None]
-) -> dict[str, Any]:
+def _describe(source: Source, job: Job, options: Options) -> Generator[str, None, dict[str, Any]]:
     lost = {step: _problem(kind, message, step) for step, kind, message in job.losses}
     if lost.keys() - {tool.name for tool in registry.TOOLS}:  # merging the answers was fatal
         return {"problems": list(lost.values())}
-    return dict(describe(source, options.profile, lost, announce))
+    return vars((yield from describe.steps(source, options.profile, lost)))

@@ -28,7 +28,7 @@ from sadm.scratch import scratch_folder
 
 Result = tuple[Entry, Stored | None]
 
-_BATCH_FILES, _BATCH_BYTES = 32, 8 << 20
+_BATCH_FILES, _BATCH_BYTES = 96, 24 << 20
 _OUT_OF_MEMORY = re.compile(r"(?i)out of memory|OutOfMemory|MemoryError|bad_alloc|cannot allocate")
 _ENVIRONMENT = {
     # There is a worker per core already, and Go's idle threads spin.
@@ -123,13 +123,13 @@ class Worker:
 
 def _batches(entries: Iterable[Entry]) -> Iterator[list[Job]]:
     batch: list[Job] = []
-    size = 0
+    size, most = 0, 16  # small at first, so that a small tree is shared among the workers too
     for entry in entries:
         batch.append(Job(entry))
         size += entry.size
-        if len(batch) == _BATCH_FILES or size >= _BATCH_BYTES:
+        if len(batch) == most or size >= _BATCH_BYTES:
             yield batch
-            batch, size = [], 0
+            batch, size, most = [], 0, min(most + 8, _BATCH_FILES)
     if batch:
         yield batch
 

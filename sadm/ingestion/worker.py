@@ -26,25 +26,23 @@ def main(channel: int, shared: int, parent: int) -> None:
     from sadm.ingestion.extract import extract
 
     gc.freeze()
+    gc.set_threshold(50_000)  # a batch keeps many objects alive, and few of them form cycles
     gc.enable()
     connection, status = Connection(channel), mmap.mmap(shared, STATUS.size)
     options: Options = connection.recv()
     # Not RLIMIT_AS: Go and GraalVM reserve far more address space than they use.
     _lower(resource.RLIMIT_DATA, options.memory)
     _lower(resource.RLIMIT_CORE, 0)
-    scratch, index, allowance = os.getcwd(), 0, 0.0
+    scratch = os.getcwd()
 
-    def announce(step: str) -> None:
-        seconds = options.timeout if step == READ else allowance
-        STATUS.pack_into(status, 0, index, step.encode(), time.monotonic() + seconds)
+    def announce(place: int, step: str) -> None:
+        extra = 0 if step == READ else jobs[place].entry.size / (100 << 20)
+        deadline = time.monotonic() + options.timeout * (1 + extra)
+        STATUS.pack_into(status, 0, place, step.encode(), deadline)
 
     while True:
         jobs: list[Job] = connection.recv()
-        results = []
-        for index, job in enumerate(jobs):  # noqa: B007  (`announce` reads it)
-            allowance = options.timeout * (1 + job.entry.size / (100 << 20))
-            announce(READ)
-            results.append(extract(job, options, scratch, announce))
+        results = extract(jobs, options, scratch, announce)
         STATUS.pack_into(status, 0, -1, b"idle", math.inf)
         connection.send(results)
 

@@ -181,7 +181,7 @@ def test_a_file_that_vanishes_after_the_walk_has_no_record(tmp_path):
     write_tree("tree", {"a": "a"})
     (entry,) = Walk(folder_uri("tree"), Exclusions([]))
     os.unlink("tree/a")
-    assert extract.extract(Job(entry), Options(), str(tmp_path), lambda step: None) is None
+    assert extract.extract([Job(entry)], Options(), str(tmp_path), lambda *_: None) == [None]
 
 
 @pytest.mark.parametrize("writes", [1, 99])
@@ -189,12 +189,12 @@ def test_a_file_that_changes_while_it_is_read(tmp_path, writes):
     Path("log.txt").write_text("a")
     left = iter(range(writes))
 
-    def meddle(step):
+    def meddle(_, step):
         if step == "libmagic" and next(left, None) is not None:
             with open("log.txt", "a") as file:
                 file.write("b")
 
-    stored = extract.extract(Job(Entry(file_uri("log.txt"))), Options(), str(tmp_path), meddle)
+    (stored,) = extract.extract([Job(Entry(file_uri("log.txt")))], Options(), str(tmp_path), meddle)
     record = load(stored.body)
     if writes == 1:
         assert (record.hashes["sha256"], record.problems) == (hashlib.sha256(b"ab").hexdigest(), [])
