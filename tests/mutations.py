@@ -49,6 +49,7 @@ def survive(folder, count, seed):
         records = list(sadm.records(store=store))
         assert sorted(r.path for r in records) == sorted(map(str, tree.iterdir()))
         assert [(r.path, p) for r in records for p in r.problems if p.tool in OURS] == []
+        assert [r.path for r in records for p in r.problems if p.kind == "timeout"] == []
         problems.update((profile, p.tool, p.kind) for r in records for p in r.problems)
     return problems
 

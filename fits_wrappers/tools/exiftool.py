@@ -9,6 +9,7 @@ from exiftool import ExifTool
 from fits_wrappers import exif, formats, registry
 from fits_wrappers.report import Claim, Profile, Report
 from fits_wrappers.source import Source
+from fits_wrappers.tools.olefile import has_sound_header
 
 _PROPERTIES = {
     "title": "Title BookName",
@@ -57,6 +58,8 @@ def _running() -> Any:
 def read(source: Source, mime: str, profile: Profile) -> Report:
     if mime == formats.PDF and source.data.find(b"/Encrypt") >= 0:
         return Report()  # its AES in pure Perl takes seconds, to repeat what qpdf has said
+    if source.head.startswith(b"\xd0\xcf\x11\xe0") and not has_sound_header(source):
+        return Report()
     if not _running().running:
         _running.cache_clear()
     with source.path() as path:

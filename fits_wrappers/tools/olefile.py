@@ -47,12 +47,22 @@ _PROPERTIES = {
 _CODE_PAGES = {10000: "mac-roman", 65001: "utf-8", 1200: "utf-16-le", 0: "cp1252"}
 
 
+class _Compound(olefile.OleFileIO):  # type: ignore[misc]
+    def _parse_property(self, data: bytes, at: int, number: int, kind: int, *rest: Any) -> Any:
+        # We want no lists, and olefile believes one that claims four billion members.
+        return None if kind & 0x1000 else super()._parse_property(data, at, number, kind, *rest)
+
+
 def read(source: Source, mime: str, profile: Profile) -> Report:
     report = Report()
     if not source.head.startswith(olefile.MAGIC):
         return report  # the earliest Word and Excel files share the type but not the container
+    if not has_sound_header(source):
+        return report.reject(
+            "the header gives an impossible byte order, or size or count of sectors"
+        )
     try:
-        ole = olefile.OleFileIO(source.stream())
+        ole = _Compound(source.stream())
     except (OSError, ValueError, OverflowError) as error:
         return report.reject(error)
     with ole:
@@ -74,14 +84,19 @@ def read(source: Source, mime: str, profile: Profile) -> Report:
     return report.accept()
 
 
+def has_sound_header(source: Source) -> bool:
+    """olefile and ExifTool both loop for minutes over the sectors of a header that is not."""
+    order, shift, small_shift, tables, more = unpack_from("<28x3H10xI24xI", source.head.ljust(76))
+    counts_fit = max(tables, more) <= source.size >> 9
+    return order == 0xFFFE and shift in (9, 12) and small_shift == 6 and counts_fit
+
+
 def _is_cut(ole: Any, size: int) -> bool:
     """Whether the allocation table, which olefile trims to the file, chains beyond the file."""
     return any(ole.nb_sect <= sector <= olefile.MAXREGSECT for sector in ole.fat)
 
 
 def _read_all(ole: Any, report: Report) -> None:
-    if ole.byte_order != 0xFFFE or ole.sector_size not in (512, 4096):
-        report.reject("the header gives an impossible byte order or sector size")
     for path in ole.listdir():
         name, size = "/".join(path), ole.get_size(path)
         try:

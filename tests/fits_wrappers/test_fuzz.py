@@ -40,4 +40,4 @@ def test_our_own_readers_answer_for_any_bytes(source_of, kind):
 @needs_corpus
 @needs("exiftool")
 def test_mutations_of_the_corpus_each_get_one_record(tmp_path):
-    assert not [p for p in mutations.survive(tmp_path, 200, seed=2) if p[2] == "timeout"]
+    assert "crash" not in {kind for _, _, kind in mutations.survive(tmp_path, 200, seed=2)}
