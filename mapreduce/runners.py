@@ -10,15 +10,13 @@ from typing import Any, Literal
 
 from mrjob.step import StepFailedException
 
+from mapreduce import spark
+from mapreduce.errors import JobError
 from mapreduce.job import BlockJob
 
-Runner = Literal["inline", "local"]
+Runner = Literal["inline", "local", "spark", "hadoop"]
 
 logging.getLogger("mrjob").addHandler(logging.NullHandler())
-
-
-class JobError(Exception):
-    """A task failed. The message is the last that it said."""
 
 
 def run(
@@ -27,8 +25,13 @@ def run(
     settings: Mapping[str, Any],
     runner: Runner,
     scratch: Path,
+    master: str | None = None,
 ) -> Iterator[tuple[Any, Any]]:
     """Run one map task per block, keeping all temporary files in the private folder `scratch`."""
+    if runner == "spark":
+        with spark.session(master, scratch) as context:
+            yield from spark.run(job_class, blocks, settings, context)
+        return
     (scratch / "settings.json").write_text(json.dumps(settings), encoding="utf-8")
     # A file for each block, since mrjob's own runners ignore split sizes but never join files.
     (scratch / "blocks").mkdir()
@@ -36,10 +39,12 @@ def run(
         line = f"{number}\t{json.dumps(block)}\n"
         (scratch / "blocks" / f"{number:06}").write_text(line, encoding="utf-8")
     cores = 1 if runner == "inline" else len(os.sched_getaffinity(0))
+    # Where Hadoop is, and which Python its nodes have, is for the user's mrjob.conf to say.
+    here = ("--no-conf", "--python-bin", sys.executable, "--num-cores", str(cores))
     job = job_class(
         [
-            *("--runner", runner, "--no-conf", "--no-bootstrap-mrjob"),
-            *("--python-bin", sys.executable, "--num-cores", str(cores)),
+            *("--runner", runner, "--no-bootstrap-mrjob"),
+            *(() if runner == "hadoop" else here),
             *("--local-tmp-dir", str(scratch), "--settings", str(scratch / "settings.json")),
             str(scratch / "blocks"),
         ]
@@ -49,6 +54,10 @@ def run(
             launched.run()
         except StepFailedException as error:
             raise JobError(_last_words(scratch) or str(error)) from None
+        except Exception as error:
+            if runner != "hadoop":
+                raise
+            raise JobError(f"Hadoop could not be used: {error}") from None  # mrjob's have no type
         yield from job.parse_output(launched.cat_output())
 
 

@@ -31,15 +31,20 @@ class Measure(NamedTuple):
 
 
 class Block(NamedTuple):
-    """The rows of a table with keys from `low` up to, but not including, `high`."""
+    """The rows of a table with keys from `low` up to, but not including, `high`.
+
+    With a `category`, only the rows of that one.
+    """
 
     table: Table
     low: str
     high: str
+    category: str = ""
 
     @property
     def where(self) -> tuple[Where, ...]:
-        return Where(KEY, "gte", self.low), Where(KEY, "lt", self.high)
+        bounds = Where(KEY, "gte", self.low), Where(KEY, "lt", self.high)
+        return (*bounds, Where("category", "eq", self.category)) if self.category else bounds
 
 
 def _sums(facts: str) -> tuple[tuple[Fold, str], ...]:

@@ -7,6 +7,7 @@ from sadm.errors import SadmError, UsageError
 
 if TYPE_CHECKING:
     from pipelines.figures import Classification
+    from sadm.bench.blocks import BlockComparison, bench_blocks
     from sadm.classification import classify, read_files, read_xml, run
     from sadm.fits.exporting import dublin_core, examine, fits_xml, write_fits
     from sadm.fits.importing import Imported, import_fits
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 # Loaded on first use, so that a worker or `sadm --help` pays only for what it needs.
 _HOMES = {
     "pipelines.figures": "Classification",
+    "sadm.bench.blocks": "BlockComparison bench_blocks",
     "sadm.classification": "classify read_files read_xml run",
     "sadm.fits.exporting": "dublin_core examine fits_xml write_fits",
     "sadm.fits.importing": "Imported import_fits",
@@ -32,6 +34,7 @@ _HOMES = {
 }
 
 __all__ = [
+    "BlockComparison",
     "Classification",
     "FileEntry",
     "Imported",
@@ -40,6 +43,7 @@ __all__ = [
     "SadmError",
     "Selection",
     "UsageError",
+    "bench_blocks",
     "classify",
     "dublin_core",
     "examine",

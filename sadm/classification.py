@@ -16,7 +16,7 @@ from sadm.catalogue import Catalogue, Store, locate, open_catalogue
 from sadm.errors import SadmError, UsageError, check_choice
 from sadm.output import atomic, check_writable
 from sadm.paths import EVERYWHERE, PathLike, folder_uri, shown, under
-from sadm.units import parse_size, show_instant
+from sadm.units import show_instant
 from xml_out import fourv
 from xml_out.fourv import FileEntry
 
@@ -24,7 +24,6 @@ if TYPE_CHECKING:
     from mapreduce.runners import Runner
 
 Engine = Literal["mongo", "mapreduce"]
-RUNNERS = ("inline", "local")
 
 
 def classify(
@@ -34,6 +33,7 @@ def classify(
     output: PathLike | None = None,
     engine: Engine = "mongo",
     runner: "Runner | None" = None,
+    master: str | None = None,
     block_size: str | int | None = None,
     summary: bool = False,
     config: PathLike | None = None,
@@ -41,7 +41,7 @@ def classify(
 ) -> Classification:
     """The four Vs of `folder`, or of all that is catalogued. `output` also gets them as XML."""
     started = time.monotonic()
-    size, settings = _check(store, output, engine, runner, block_size, config, window_days)
+    size, settings = _check(store, output, engine, runner, master, block_size, config, window_days)
     scope = EVERYWHERE if folder is None else folder_uri(folder)
     with open_catalogue(store) as catalogue:
         all_scans = catalogue.scans()
@@ -52,12 +52,8 @@ def classify(
         if not scans or not parts:
             where = "" if folder is None else f" under {shown(folder)}"
             raise SadmError(f"{catalogue.name} holds no files{where}: run `sadm ingest DIR` first")
-        window = settings.window(scans)
-        if engine == "mongo":
-            totals = engines.by_pipeline(catalogue, parts, window)
-        else:
-            runner = runner or "inline"
-            totals = engines.by_mapreduce(catalogue, parts, window, runner)
+        runner = runner or ("inline" if engine == "mapreduce" else None)
+        totals = engines.total(catalogue, parts, settings.window(scans), engine, runner, master)
         seconds = round(time.monotonic() - started, 3)
         how = Run(engine, catalogue.database, runner, size, len(parts), seconds)
         result = finish(totals, scans, settings, how, None if folder is None else scope)
@@ -87,6 +83,7 @@ def run(
     output: PathLike | None = None,
     engine: Engine = "mongo",
     runner: "Runner | None" = None,
+    master: str | None = None,
     block_size: str | int | None = None,
     summary: bool = False,
     config: PathLike | None = None,
@@ -96,7 +93,9 @@ def run(
     """`ingest` a folder, then `classify` it."""
     from sadm.ingestion.scan import ingest
 
-    _check(store, output, engine, runner, block_size, config, window_days)
+    _check(store, output, engine, runner, master, block_size, config, window_days)
+    if runner == "spark":
+        ingest_options |= {"runner": runner, "master": master}
     ingest(folder, store=store, leave_out=[] if output is None else [output], **ingest_options)
     return classify(
         folder,
@@ -104,6 +103,7 @@ def run(
         output=output,
         engine=engine,
         runner=runner,
+        master=master,
         block_size=block_size,
         summary=summary,
         config=config,
@@ -116,19 +116,19 @@ def _check(
     output: PathLike | None,
     engine: str,
     runner: str | None,
+    master: str | None,
     block_size: str | int | None,
     config: PathLike | None,
     window_days: int | None,
 ) -> tuple[int | None, Settings]:
     """Find fault with the request before any long work. Gives the block size and the settings."""
-    check_choice("engine", engine, ("mongo", "mapreduce"))
-    if runner is not None:
-        check_choice("runner", runner, RUNNERS)
-        if engine != "mapreduce":
-            raise UsageError("a runner is for the MapReduce engine: add --engine mapreduce")
-    size = None if block_size is None else parse_size(block_size, "block size")
-    if size is not None and size < 1024:
-        raise UsageError(f"block size {block_size!r} is under 1KB: give it a unit, as in 64MB")
+    check_choice("engine", engine, engines.ENGINES)
+    engines.check_runner(runner, master, store)
+    if runner is not None and engine != "mapreduce":
+        raise UsageError("a runner is for the MapReduce engine: add --engine mapreduce")
+    size = None if runner in (None, "inline") else engines.SHARED_OUT
+    if block_size is not None:
+        size = engines.block_bytes(block_size)
     if output is not None:
         if os.path.realpath(os.fsdecode(output)) == locate(store):
             raise UsageError(f"{shown(output)} is the catalogue: write the XML somewhere else")

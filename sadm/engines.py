@@ -1,48 +1,92 @@
 """The two ways to total the measures over a catalogue's blocks."""
 
-from collections.abc import Iterator, Sequence
+import os
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
 from typing import TYPE_CHECKING
 
+from mapreduce.errors import JobError
 from pipelines import stages
-from pipelines.facts import COLUMNS, STORED, Table
+from pipelines.facts import COLUMNS, STORED
 from pipelines.measures import Block, Measure, measures
 from pipelines.totals import Group, Totals
-from sadm.catalogue import Catalogue
-from sadm.errors import SadmError, UsageError
+from sadm.catalogue import Catalogue, Store, locate
+from sadm.errors import SadmError, UsageError, check_choice
 from sadm.ingestion.pool import cores
-from sadm.paths import end_of, under
+from sadm.paths import end_of
 from sadm.scratch import scratch_folder
+from sadm.units import parse_size
 
 if TYPE_CHECKING:
     from mapreduce.runners import Runner
 
+ENGINES = ("mongo", "mapreduce")
+RUNNERS = ("inline", "local", "spark", "hadoop")
 MAX_BLOCKS = 100_000
+SHARED_OUT = 256 << 20  # the block size where tasks run side by side, unless one is asked for
+
+
+def block_bytes(given: str | int) -> int:
+    size = parse_size(given, "block size")
+    if size < 1024:
+        raise UsageError(f"block size {given!r} is under 1KB: give it a unit, as in 64MB")
+    return size
+
+
+def check_runner(runner: str | None, master: str | None, store: Store) -> None:
+    if runner is not None:
+        check_choice("runner", runner, RUNNERS)
+    if master is not None and runner != "spark":
+        raise UsageError("a master is for Spark: add --runner spark")
+    if runner == "hadoop" and os.path.isabs(locate(store)):
+        raise UsageError(
+            "Hadoop's tasks cannot reach an embedded catalogue: give a MongoDB --store"
+        )
 
 
 def blocks(catalogue: Catalogue, folder: str, size: int | None) -> list[Block]:
     """Cut the rows under `folder` into runs of at most `size` stored bytes, or of one row."""
-    found = []
-    for table in COLUMNS:
-        for block in _cut(catalogue, table, folder, size):
-            found.append(block)
-            if len(found) > MAX_BLOCKS:
-                raise UsageError(f"that block size gives over {MAX_BLOCKS:,} blocks: raise it")
+    wholes = (Block(table, folder, end_of(folder)) for table in COLUMNS)
+    return _few(block for whole in wholes for block in _cut(catalogue, whole, size))
+
+
+def category_blocks(catalogue: Catalogue, folder: str, size: int, category: str) -> list[Block]:
+    return _few(_cut(catalogue, Block("records", folder, end_of(folder), category), size))
+
+
+def _few(parts: Iterable[Block]) -> list[Block]:
+    found = list(islice(parts, MAX_BLOCKS + 1))
+    if len(found) > MAX_BLOCKS:
+        raise UsageError(f"that block size gives over {MAX_BLOCKS:,} blocks: raise it")
     return found
 
 
-def _cut(catalogue: Catalogue, table: Table, folder: str, size: int | None) -> Iterator[Block]:
-    low, filled = folder, 0
+def _cut(catalogue: Catalogue, rest: Block, size: int | None) -> Iterator[Block]:
+    filled = 0
     if size is None:
-        filled = len(catalogue.page(table, under(folder), [STORED], 1))
+        filled = len(catalogue.page(rest.table, rest.where, [STORED], 1))
     else:
-        for stored, key in catalogue.rows(table, under(folder), [STORED]):
+        for stored, key in catalogue.rows(rest.table, rest.where, [STORED]):
             if filled and filled + stored > size:
-                yield Block(table, low, key)
-                low, filled = key, 0
+                yield rest._replace(high=key)
+                rest, filled = rest._replace(low=key), 0
             filled += stored
     if filled:
-        yield Block(table, low, end_of(folder))
+        yield rest
+
+
+def total(
+    catalogue: Catalogue,
+    parts: Sequence[Block],
+    window: tuple[int, int],
+    engine: str,
+    runner: "Runner | None" = None,
+    master: str | None = None,
+) -> Totals:
+    if engine == "mongo":
+        return by_pipeline(catalogue, parts, window)
+    return by_mapreduce(catalogue, parts, window, runner or "inline", master)
 
 
 def by_pipeline(catalogue: Catalogue, parts: Sequence[Block], window: tuple[int, int]) -> Totals:
@@ -63,7 +107,11 @@ def by_pipeline(catalogue: Catalogue, parts: Sequence[Block], window: tuple[int,
 
 
 def by_mapreduce(
-    catalogue: Catalogue, parts: Sequence[Block], window: tuple[int, int], runner: "Runner"
+    catalogue: Catalogue,
+    parts: Sequence[Block],
+    window: tuple[int, int],
+    runner: "Runner",
+    master: str | None = None,
 ) -> Totals:
     from mapreduce import runners
     from mapreduce.classify import ClassifyJob
@@ -76,9 +124,9 @@ def by_mapreduce(
     }
     try:
         with scratch_folder() as scratch:
-            for name, groups in runners.run(ClassifyJob, parts, settings, runner, scratch):
+            for name, groups in runners.run(ClassifyJob, parts, settings, runner, scratch, master):
                 for key, outputs in groups:
                     totals.add(name, tuple(key), outputs)
-    except runners.JobError as error:
+    except JobError as error:
         raise SadmError(f"the MapReduce job failed: {error}") from None
     return totals

@@ -3,9 +3,12 @@
 import os
 import platform
 import shutil
+import signal
 import socket
 import subprocess
 import time
+from contextlib import suppress
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -72,3 +75,48 @@ class Mongod:
 
     def __exit__(self, *_):
         self.kill()
+
+
+class Spark:
+    """A standalone master with two workers of one core each."""
+
+    def __init__(self, folder):
+        if not find_spec("pyspark") or not shutil.which("java"):
+            pytest.skip("Spark needs pyspark and java")
+        self.folder, self.port = Path(folder), free_port()
+        self.url, self.processes = f"spark://127.0.0.1:{self.port}", []
+
+    def _start(self, name, role, *options):
+        home = Path(find_spec("pyspark").origin).parent
+        env = {"SPARK_HOME": str(home), "SPARK_LOCAL_IP": "127.0.0.1"}
+        env |= {"SPARK_LOCAL_DIRS": str(self.folder)}
+        env |= {"SPARK_MASTER_OPTS": "-Dspark.master.rest.enabled=false"}
+        command = [home / "bin/spark-class", f"org.apache.spark.deploy.{role.lower()}.{role}"]
+        command += ["--host", "127.0.0.1", "--webui-port", "0", *options]
+        with open(self.folder / f"{name}.log", "wb") as log:
+            self.processes.append(
+                subprocess.Popen(
+                    command, env=os.environ | env, stdout=log, stderr=log, start_new_session=True
+                )
+            )
+
+    def add_worker(self):
+        work = self.folder / (name := f"worker{len(self.processes)}")
+        self._start(name, "Worker", "-c", "1", "-m", "1G", "-d", work, self.url)
+
+    def kill(self, process):
+        """With its executors, as when a machine fails."""
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
+
+    def __enter__(self):
+        self._start("master", "Master", "--port", str(self.port))
+        wait_for(lambda: listening(self.port))
+        self.add_worker()
+        self.add_worker()
+        return self
+
+    def __exit__(self, *_):
+        for process in self.processes:
+            self.kill(process)

@@ -15,7 +15,8 @@ from fits_wrappers.structure.audio import after_id3
 VERSION = f"{magic.version() / 100:.2f}"  # type: ignore[no-untyped-call]
 _MAGIC = magic.Magic(mime=True)
 _FAR = 1 << 18  # disc images and the like have their signature tens of kilobytes in
-_MARKUP = re.compile(rb"<\0?[!?hH]|\A\W{0,8}[{[<]")
+# What any of the types below has in it, or starts with.
+_MARKUP = re.compile(rb"<\0?[!?A-Za-z]|%PDF-|\A\W{0,8}(?:[{[<%/]|[\w -]{1,40}:|From |P\d\s)")
 # Types that libmagic finds in readable text by more than a short signature or a keyword.
 _TRUSTED_IN_TEXT = (
     *(formats.XML, formats.PDF, "text/html", "text/calendar", "text/vcard", "message/rfc822"),
@@ -50,7 +51,8 @@ def read(source: Source, mime: str, profile: Profile) -> Report:
         start = max(source.head.find(b"%PDF-", 0, 1024), 0)
     window = 2048 if source.layout.mime or source.head.startswith(b"%PDF-") else 4096
     if source.readable and not _MARKUP.search(source.head, 0, window):
-        window = 256  # the rest would only be searched, slowly, for a programming language
+        # libmagic would spend 2 ms on guessing a programming language, which is not trusted.
+        return Report([Claim(formats.TEXT)])
     found = formats.canonical(_MAGIC.from_buffer(source.data[start : start + window]))
     if source.readable:
         trusted = found is not None and formats.is_a(found, *_TRUSTED_IN_TEXT)

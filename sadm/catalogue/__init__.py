@@ -9,8 +9,9 @@ from pipelines.measures import Block
 from pipelines.totals import Row
 from sadm.catalogue.base import Catalogue, Stored
 from sadm.errors import UsageError
+from sadm.scratch import scratch_folder
 
-__all__ = ["Catalogue", "Store", "Stored", "locate", "open_catalogue", "read_block"]
+__all__ = ["Catalogue", "Store", "Stored", "locate", "open_catalogue", "read_block", "throwaway"]
 
 Store = str | os.PathLike[str] | None
 
@@ -42,6 +43,19 @@ def open_catalogue(store: Store, *, create: bool = False) -> Iterator[Catalogue]
     with catalogue.explained(), closing(catalogue):
         catalogue.connect(create)
         yield catalogue
+
+
+@contextmanager
+def throwaway(store: Store) -> Iterator[Catalogue]:
+    """An empty catalogue of the same kind as `store`, which itself is not opened."""
+    if os.path.isabs(location := locate(store)):
+        with scratch_folder() as folder, open_catalogue(folder / "db", create=True) as catalogue:
+            yield catalogue
+    else:
+        from sadm.catalogue.mongo import Mongo
+
+        with Mongo(location).sibling() as uri, open_catalogue(uri, create=True) as catalogue:
+            yield catalogue
 
 
 def read_block(store: str, block: Block, facts: Sequence[str]) -> Iterator[Sequence[Row]]:

@@ -67,7 +67,7 @@ class Catalogue(ABC):
     @abstractmethod
     def write(
         self,
-        scan: Scan,
+        scan: Scan | None,
         records: Sequence[Stored] = (),
         removed: Sequence[str] = (),
         changes: Mapping[str, Change] | None = None,

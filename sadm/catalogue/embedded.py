@@ -152,14 +152,15 @@ class Embedded(Catalogue):
 
     def write(
         self,
-        scan: Scan,
+        scan: Scan | None,
         records: Sequence[Stored] = (),
         removed: Sequence[str] = (),
         changes: Mapping[str, Change] | None = None,
     ) -> None:
         many = self._db.executemany
         with self._transaction():
-            many("REPLACE INTO scans VALUES (?, ?)", [(scan.number, json.dumps(asdict(scan)))])
+            if scan:
+                many("REPLACE INTO scans VALUES (?, ?)", [(scan.number, json.dumps(asdict(scan)))])
             many(
                 _PUT["changes"],
                 [(k, _CHANGE_BYTES + len(k + c.root), *c) for k, c in (changes or {}).items()],

@@ -6,8 +6,9 @@ import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
+from secrets import token_hex
 from typing import Any, TypeVar
-from urllib.parse import unquote
+from urllib.parse import unquote, urlsplit
 
 from bson.raw_bson import RawBSONDocument
 from pymongo import DeleteOne, MongoClient, ReplaceOne, errors
@@ -74,6 +75,19 @@ class Mongo(Catalogue):
             meta.update_one({KEY: "format"}, {"$setOnInsert": {"version": FORMAT}}, upsert=True)
         else:
             self.check_format(found["version"])
+
+    @contextmanager
+    def sibling(self) -> Iterator[str]:
+        """The URI of a new database on the same server, which is dropped afterwards."""
+        name, parts = f"sadm_scratch_{token_hex(6)}", urlsplit(self.location)
+        query = parts.query
+        if "@" in parts.netloc and parts.path.strip("/") and "authsource" not in query.lower():
+            query = f"authSource={parts.path.strip('/')}&{query}".rstrip("&")
+        try:
+            yield f"{parts.scheme}://{parts.netloc}/{name}?{query}"
+        finally:
+            with self.explained(), self._client:
+                self._client.drop_database(name)
 
     def close(self) -> None:
         self._client.close()
@@ -146,7 +160,7 @@ class Mongo(Catalogue):
 
     def write(
         self,
-        scan: Scan,
+        scan: Scan | None,
         records: Sequence[Stored] = (),
         removed: Sequence[str] = (),
         changes: Mapping[str, Change] | None = None,
@@ -159,11 +173,11 @@ class Mongo(Catalogue):
         # A lone server has no transactions, so the order keeps the promise: a change whose record
         # was not written is found again, and replaces itself.
         steps: list[tuple[str, list[Any]]] = [
-            ("scans", [put(scan.number, asdict(scan) | {"finished": False})]),
+            ("scans", [put(scan.number, asdict(scan) | {"finished": False})] if scan else []),
             ("changes", [put(key, {"facts": c._asdict()}) for key, c in (changes or {}).items()]),
             ("records", [put(key, RawBSONDocument(body)) for key, _, body in records]),
             ("records", [DeleteOne({KEY: key}) for key in removed]),
-            ("scans", [put(scan.number, asdict(scan))] if scan.finished else []),
+            ("scans", [put(scan.number, asdict(scan))] if scan and scan.finished else []),
         ]
         for name, operations in steps:
             if operations:

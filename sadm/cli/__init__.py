@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from sadm.cli import classify, fits, ingest, records
+from sadm.cli import bench, classify, fits, ingest, records
 from sadm.cli.options import show_version
 from sadm.errors import SadmError
 
@@ -26,6 +26,7 @@ app.command()(ingest.forget)
 app.command()(fits.fits)
 app.command("import")(fits.import_fits)
 app.command()(fits.tools)
+app.add_typer(bench.app, name="bench")
 
 
 @app.callback()

@@ -7,7 +7,7 @@ import typer
 
 import sadm
 from sadm.cli.ingest import conclude, progress_bar, reading, say
-from sadm.cli.options import Given, Store, choice, flag, groups, text
+from sadm.cli.options import Given, Master, Runner, Store, choice, flag, groups, text
 
 if TYPE_CHECKING:
     from sadm import Classification
@@ -19,9 +19,8 @@ def classifying(
     engine: Annotated[
         Literal["mongo", "mapreduce"], choice("A match-aggregate pipeline, or an mrjob job.")
     ] = "mongo",
-    runner: Annotated[
-        Literal["inline", "local"] | None, choice("Where MapReduce runs.  [default: inline]")
-    ] = None,
+    runner: Runner = None,
+    master: Master = None,
     block_size: Annotated[
         str | None, text("SIZE", "Stored bytes in a block, such as 64MB.  [default: the fastest]")
     ] = None,

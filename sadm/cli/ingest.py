@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 import typer
 
 import sadm
-from sadm.cli.options import Given, Store, Workers, choice, flag, groups, text
+from sadm.cli.options import Given, Master, Store, Workers, choice, flag, groups, text
 
 
 def reading(
@@ -37,11 +37,17 @@ def reading(
 
 @groups(how=reading)
 def ingest(
-    folders: Annotated[list[str], typer.Argument(metavar="DIR...")], how: Given, store: Store = None
+    folders: Annotated[list[str], typer.Argument(metavar="DIR...")],
+    how: Given,
+    runner: Annotated[Literal["local", "spark"], choice("Where the workers run.")] = "local",
+    master: Master = None,
+    store: Store = None,
 ) -> None:
     """Bring the catalogue up to date with folders."""
     with progress_bar() as progress:
-        result = sadm.ingest(*folders, store=store, progress=progress, **how)
+        result = sadm.ingest(
+            *folders, store=store, runner=runner, master=master, progress=progress, **how
+        )
     counts = (f"{getattr(result, n):,} {n}" for n in ("added", "changed", "unchanged", "removed"))
     say(f"{', '.join(counts)}, in {result.seconds:.1f} s")
     conclude(result.failed, result.unreadable)

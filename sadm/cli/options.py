@@ -18,6 +18,14 @@ Store = Annotated[
     ),
 ]
 Workers = Annotated[int | None, Option(metavar="N", help="Worker processes.  [default: all cores]")]
+Runner = Annotated[
+    Literal["inline", "local", "spark", "hadoop"] | None,
+    Option(case_sensitive=False, help="Where MapReduce runs.  [default: inline]"),
+]
+Master = Annotated[
+    str | None,
+    Option(metavar="URL", help="Spark's master, such as spark://HOST:7077.  [default: local[*]]"),
+]
 Listing = Annotated[Literal["table", "jsonl", "csv"], Option("--format", case_sensitive=False)]
 
 

@@ -16,7 +16,10 @@ _BATCH_ROWS, _BATCH_BYTES, _BATCH_SECONDS = 2000, 16 << 20, 2
 
 
 class Ledger:
-    """`guard` is called before records are removed, and raises if that would be a mistake."""
+    """`guard` is called before records are removed, and raises if that would be a mistake.
+
+    An executor's ledger does not own the scan, and leaves its row to the driver's.
+    """
 
     def __init__(
         self,
@@ -24,8 +27,10 @@ class Ledger:
         scan: Scan,
         earlier: Sequence[Scan],
         guard: Callable[[], None] = lambda: None,
+        owns_scan: bool = True,
     ) -> None:
         self.catalogue, self.scan, self._guard = catalogue, scan, guard
+        self.earlier, self._owns_scan = earlier, owns_scan
         self.counts: Counter[str] = Counter()
         self._watched = history.watched(history.touching(earlier, scan.root))
         # A scan and those that resume it share an epoch, so a change found twice has one key.
@@ -95,6 +100,7 @@ class Ledger:
             self._guard()
         self.scan.ended, self.scan.finished = time.time(), finished
         self.scan.counts = dict(self.counts)
-        self.catalogue.write(self.scan, self._records, self._removed, self._changes)
+        scan = self.scan if self._owns_scan else None
+        self.catalogue.write(scan, self._records, self._removed, self._changes)
         self._records, self._removed, self._changes = [], [], {}
         self._bytes, self._written = 0, time.monotonic()

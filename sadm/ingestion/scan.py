@@ -4,21 +4,23 @@ import os
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import closing
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain
+from typing import Literal
 
 from fits_wrappers.report import Profile
 from pipelines import history
 from pipelines.history import Scan
-from sadm.catalogue import Catalogue, Store, open_catalogue
-from sadm.errors import SadmError, UsageError
+from sadm.catalogue import Catalogue, Store, locate, open_catalogue
+from sadm.errors import SadmError, UsageError, check_choice
 from sadm.ingestion import settings
 from sadm.ingestion.freshness import Known, satisfies
 from sadm.ingestion.job import Options
 from sadm.ingestion.ledger import Ledger
-from sadm.ingestion.pool import extract_all
 from sadm.ingestion.progress import Meter, Progress
+from sadm.ingestion.reading import Reader, Stale, read_here
 from sadm.ingestion.walk import Entry, Exclusions, Walk
 from sadm.paths import PathLike, file_uri, folder_uri, from_uri, shown, under
 
@@ -48,6 +50,8 @@ def ingest(
     follow_links: bool = False,
     timeout: float = Options.timeout,
     memory: str | int = Options.memory,
+    runner: Literal["local", "spark"] = "local",
+    master: str | None = None,
     progress: Progress | None = None,
     leave_out: Sequence[PathLike] = (),
 ) -> Ingested:
@@ -64,7 +68,7 @@ def ingest(
         _identify(folder)
     roots = history.outermost(map(folder_uri, folders))
     options = settings.options(profile, hashes, timeout, memory)
-    count = settings.workers(workers)
+    reader = _reader(runner, master, store, options, settings.workers(workers))
 
     def is_fresh(entry: Entry, known: Known) -> bool:
         same = entry.stamp == known.stamp != "" and satisfies(known.recipe, options.recipe)
@@ -83,10 +87,25 @@ def ingest(
 
         for root in roots:
             _check_mounted(catalogue, root, exclusions)
-        with Meter(progress, chain.from_iterable(map(walk, roots))) as meter:
+        with reader as read, Meter(progress, chain.from_iterable(map(walk, roots))) as meter:
             for root in roots:
-                counts += _scan(catalogue, walk(root), options, count, is_fresh, meter)
+                counts += _scan(catalogue, walk(root), options, read, is_fresh, meter)
     return Ingested(**counts, seconds=time.monotonic() - started)
+
+
+def _reader(
+    runner: str, master: str | None, store: Store, options: Options, workers: int
+) -> AbstractContextManager[Reader]:
+    check_choice("runner", runner, ("local", "spark"))
+    if runner == "local":
+        if master is not None:
+            raise UsageError("a master is for Spark: add --runner spark")
+        return nullcontext(partial(read_here, options=options, workers=workers))
+    if os.path.isabs(locate(store)):
+        raise UsageError("Spark's executors write to MongoDB: give --store mongodb://HOST/DB")
+    from sadm.ingestion.spread import on_spark
+
+    return on_spark(master, options)
 
 
 def _identify(folder: PathLike) -> tuple[int, int]:
@@ -125,7 +144,7 @@ def _scan(
     catalogue: Catalogue,
     walk: Walk,
     options: Options,
-    workers: int,
+    read: Reader,
     is_fresh: Callable[[Entry, Known], bool],
     meter: Meter,
 ) -> Counter[str]:
@@ -142,9 +161,8 @@ def _scan(
     scan = Scan(number, walk.root, now, now, profile=options.profile, tools=dict(options.versions))
     scan.mounts = walk.mounts
     ledger = Ledger(catalogue, scan, earlier, guard)
-    waiting: dict[str, Known] = {}
 
-    def stale() -> Iterator[Entry]:
+    def stale() -> Iterator[Stale]:
         kept = "\0"  # the latest unreadable folder, whose records stay as they are
         rows = catalogue.rows("records", under(walk.root), Known._fields[:-1])
         for entry, known in _join(iter(walk), map(Known._make, rows)):
@@ -157,20 +175,9 @@ def _scan(
                 meter.advance(1)
             else:
                 kept = entry.key if entry.key.endswith("/") else kept
-                if known:
-                    waiting[entry.key] = known
-                yield entry
+                yield entry, known
 
-    with closing(extract_all(stale(), options, workers)) as batches:
-        for results in batches:
-            for entry, stored in results:
-                known = waiting.pop(entry.key, None)
-                if stored:
-                    ledger.put(stored, known)
-                elif known:
-                    ledger.remove(known)
-            ledger.tick()
-            meter.advance(len(results))
+    read(stale(), ledger, meter.advance)
     ledger.flush(finished=True)
     return ledger.counts
 

@@ -1,0 +1,80 @@
+"""Extraction on Spark's executors, each of which runs a worker and writes its own records.
+
+The driver still walks the tree and owns the scan. Records and changes are written by key, so a
+task that runs twice leaves what it would have left once, and only one attempt's counts come back.
+"""
+
+import os
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from itertools import islice
+
+from fits_wrappers import registry
+from mapreduce import spark
+from mapreduce.errors import JobError
+from pipelines.history import Scan
+from sadm.catalogue import open_catalogue
+from sadm.errors import SadmError
+from sadm.ingestion.job import Options
+from sadm.ingestion.ledger import Ledger
+from sadm.ingestion.reading import Reader, Stale, read_here
+from sadm.paths import from_uri, shown
+from sadm.scratch import scratch_folder
+
+_TASK_FILES, _TASK_BYTES = 2000, 4 << 30  # a few seconds of work, to repay starting a worker
+_TASKS_AT_ONCE = 16  # for each core: what the driver holds in memory
+
+
+@contextmanager
+def on_spark(master: str | None, options: Options) -> Iterator[Reader]:
+    def read(stale: Iterator[Stale], ledger: Ledger, advance: Callable[[int], None]) -> None:
+        task = partial(_task, ledger.catalogue.location, ledger.scan, ledger.earlier, options)
+        tasks = _tasks(stale)
+        while wave := list(islice(tasks, _TASKS_AT_ONCE * context.defaultParallelism)):
+            for counts, unseen in context.parallelize(wave, len(wave)).map(task).collect():
+                ledger.counts += counts
+                for entry, known in unseen:
+                    if os.path.lexists(path := from_uri(entry.key)):
+                        raise SadmError(
+                            f"an executor cannot see {shown(path)}: "
+                            "mount the files at the same path on every machine"
+                        )
+                    if known:
+                        ledger.remove(known)
+            ledger.flush()
+            advance(sum(map(len, wave)))
+
+    try:
+        with scratch_folder() as scratch, spark.session(master, scratch) as context:
+            yield read
+    except JobError as error:
+        raise SadmError(f"the Spark job failed: {error}") from None
+
+
+def _tasks(stale: Iterable[Stale]) -> Iterator[list[Stale]]:
+    task: list[Stale] = []
+    size, most = 0, 100  # small at first, so that a small tree is shared out too
+    for item in stale:
+        task.append(item)
+        size += item[0].size
+        if len(task) == most or size >= _TASK_BYTES:
+            yield task
+            task, size, most = [], 0, min(most + 100, _TASK_FILES)
+    if task:
+        yield task
+
+
+def _task(
+    store: str, scan: Scan, earlier: Sequence[Scan], options: Options, stale: list[Stale]
+) -> tuple[Counter[str], list[Stale]]:
+    """Its counts, and the entries that it did not find, which the driver must judge."""
+    if differing := registry.versions().items() ^ set(options.versions):
+        raise SadmError(f"an executor has another version of {min(differing)[0]} than the driver")
+    unseen: list[Stale] = []
+    with open_catalogue(store) as catalogue:
+        ledger = Ledger(catalogue, scan, earlier, owns_scan=False)
+        read_here(iter(stale), ledger, options=options, workers=1, on_gone=unseen.append)
+        ledger.flush()
+    return ledger.counts, unseen
