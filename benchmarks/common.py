@@ -2,6 +2,7 @@
 
 import os
 import platform
+import re
 import statistics
 import subprocess
 import sys
@@ -60,6 +61,20 @@ def race(*runners, rounds=3):
             runner()
             times.append(time.perf_counter() - started)
     return [statistics.median(times) for times in seconds]
+
+
+def measured(*command):
+    """The seconds that `sadm` takes over a command, and the peak MB of its main process."""
+    report = "import atexit, sys; atexit.register(lambda: sys.stderr.write(open(%r).read())); "
+    code = report % "/proc/self/status" + "import sadm.__main__"
+    started = time.perf_counter()
+    said = subprocess.run(
+        [sys.executable, "-P", "-c", code, *command],
+        check=True,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+    ).stderr
+    return time.perf_counter() - started, int(re.search(rb"VmHWM:\s*(\d+)", said)[1]) >> 10
 
 
 def fresh_ingest(tree, *options):

@@ -81,17 +81,24 @@ def _of_type(catalogue: Catalogue, given: str) -> Where:
     return Where("format", "in", [name for name in names if given in name.lower()])
 
 
-def records(selection: Selection | None = None, *, store: Store = None) -> Iterator[Record]:
-    """The selected records in the order of their URIs; duplicates come set by set."""
+def records(
+    selection: Selection | None = None, *, store: Store = None, metadata: bool = True
+) -> Iterator[Record]:
+    """The selected records in the order of their URIs; duplicates come set by set.
+
+    Without their `metadata` they come twice as fast.
+    """
     selection = selection or Selection()
     with open_catalogue(store) as catalogue:
         where = selection.conditions(catalogue)
         if not catalogue.scans():
             raise SadmError(f"{catalogue.name} holds no files: run `sadm ingest DIR` first")
         if selection.duplicates:
-            yield from map(load, _duplicates(catalogue, where))
+            yield from (load(body, metadata) for body in _duplicates(catalogue, where))
         else:
-            yield from (load(body) for body, _ in catalogue.rows("records", where, [DOCUMENT]))
+            yield from (
+                load(row[0], metadata) for row in catalogue.rows("records", where, [DOCUMENT])
+            )
 
 
 def _duplicates(catalogue: Catalogue, where: list[Where]) -> Iterator[bytes]:

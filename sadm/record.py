@@ -59,8 +59,10 @@ def held_to_dates(milliseconds: int) -> int:
     return min(max(milliseconds, -62135596800_000), 253402300799_000)
 
 
-def load(body: bytes) -> Record:
+def load(body: bytes, metadata: bool = True) -> Record:
     document = bson.decode(body)
+    if not metadata:
+        del document["metadata"]
     return Record.model_validate({**document, "uri": document[KEY]})
 
 

@@ -2,7 +2,10 @@
 
 import copy
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from html import escape
 from importlib.resources import files as resources
+from itertools import islice
 from typing import IO, NamedTuple
 
 from lxml import etree
@@ -35,7 +38,6 @@ class FileEntry(NamedTuple):
     reason: str | None = None
 
 
-_ATTRIBUTES = [name.replace("_", "-") for name in FileEntry._fields]
 _FILES, _FILE, _UNREADABLE = (f"{{{NAMESPACE}}}{name}" for name in ("files", "file", "unreadable"))
 
 
@@ -56,22 +58,37 @@ def write(out: IO[bytes], result: Classification, entries: Iterable[FileEntry] |
             if entries is not None:
                 xml.write("\n  ")
                 with xml.element("files"):
-                    for entry in entries:
-                        xml.write("\n    ", _element(entry))
+                    xml.flush()
+                    lines = map(_line, entries)
+                    while text := "".join(islice(lines, 1000)):
+                        out.write(text.encode())
                     xml.write("\n  ")
             xml.write("\n")
     out.write(b"\n")
 
 
-def _element(entry: FileEntry) -> etree._Element:
-    if entry.category == "unreadable":
-        return etree.Element("unreadable", uri=entry.uri, reason=entry.reason or "")
-    attributes = {
-        name: value if type(value) is str else binding.spell(value)
-        for name, value in zip(_ATTRIBUTES, entry, strict=True)
-        if value is not None
-    }
-    return etree.Element("file", attributes)
+@lru_cache(4096)
+def _quoted(text: str) -> str:
+    return f'"{escape(text)}"'
+
+
+def _line(entry: FileEntry) -> str:
+    """Spelt out, since making an element takes five times as long. A URI needs no escaping."""
+    uri, category, size, puid, mime, modified, pages, pixels, seconds, validity, flags, why = entry
+    if category == "unreadable":
+        return f'\n    <unreadable uri="{uri}" reason={_quoted(why or "")}/>'
+    return (
+        f'\n    <file uri="{uri}" category="{category}" bytes="{size}"'
+        + ("" if puid is None else f" puid={_quoted(puid)}")
+        + ("" if mime is None else f" mime={_quoted(mime)}")
+        + ("" if modified is None else f' modified="{modified}"')
+        + ("" if pages is None else f' pages="{pages}"')
+        + ("" if pixels is None else f' pixels="{pixels}"')
+        + ("" if seconds is None else f' media-seconds="{binding.spell(seconds)}"')
+        + f' validity="{validity}"'
+        + ("" if flags is None else f' flags="{flags}"')
+        + ("/>" if why is None else f" reason={_quoted(why)}/>")
+    )
 
 
 def read(source: IO[bytes]) -> tuple[Classification, Iterator[FileEntry] | None]:

@@ -142,6 +142,7 @@ class Embedded(Catalogue):
 
     def aggregate(self, table: Table, stages: Sequence[stages.Stage]) -> list[dict[str, Any]]:
         with closing(self._open()) as db:
+            db.execute("PRAGMA threads = 2")  # for the sort behind GROUP BY
             cursor = db.execute(*sql.translate(table, stages))
             names = [column[0] for column in cursor.description]
             return [sql.to_document(names, row) for row in cursor]

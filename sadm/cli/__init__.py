@@ -1,5 +1,6 @@
 """The command line: a thin layer over the API. Heavy imports wait until a command runs."""
 
+import gc
 import os
 import signal
 import sys
@@ -43,6 +44,7 @@ def overview(
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # rows come ten thousand at a time, and form no cycles
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:

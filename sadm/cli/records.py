@@ -41,7 +41,7 @@ def list_records(
     """List catalogued files: all, or those that pass every filter."""
     from sadm.cli import render
 
-    found = sadm.records(sadm.Selection(folder, **chosen), store=store)
+    found = sadm.records(sadm.Selection(folder, **chosen), store=store, metadata=style == "jsonl")
     render.listing(found, style, with_digest=chosen["duplicates"])
 
 

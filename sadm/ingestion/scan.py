@@ -164,14 +164,16 @@ def _scan(
 
     def stale() -> Iterator[Stale]:
         kept = "\0"  # the latest unreadable folder, whose records stay as they are
+        counts = ledger.counts
         rows = catalogue.rows("records", under(walk.root), Known._fields[:-1])
-        for entry, known in _join(iter(walk), map(Known._make, rows)):
+        for entry, known in _join(iter(walk), map(partial(tuple.__new__, Known), rows)):
             if entry is None:
                 if known and not known.key.startswith(kept):
                     ledger.remove(known, excluded=walk.exclusions.cover(known.key, walk.root))
             elif known and is_fresh(entry, known):
-                ledger.counts["unchanged"] += known.kind == "file"
-                ledger.counts["failed"] += known.failed
+                counts["unchanged"] += known.kind == "file"
+                if known.failed:
+                    counts["failed"] += 1
                 meter.advance(1)
             else:
                 kept = entry.key if entry.key.endswith("/") else kept

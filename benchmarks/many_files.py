@@ -1,0 +1,21 @@
+"""Ingest of small files, then again unchanged beside `find`: many_files.py [FILES...]"""
+
+import sys
+from functools import partial
+
+from common import SADM, heading, measured, quietly, race, row, workspace
+
+if __name__ == "__main__":
+    heading("Files", "First (s)", "Peak (MB)", "Again (s)", "find (s)", "Ratio")
+    for count in map(int, sys.argv[1:] or [75_000, 200_000, 750_000]):
+        with workspace() as folder:
+            for n in range(count):
+                path = folder / f"tree/{n // 10_000}/{n // 100 % 100}/note-{n}.txt"
+                if n % 100 == 0:
+                    path.parent.mkdir(parents=True)
+                path.write_text(f"This is note {n}.\n")
+            ingest = ["ingest", folder / "tree", "--store", folder / "sadm.db"]
+            first = measured(*ingest)
+            find = partial(quietly, "find", folder / "tree", "-printf", "%s %T@ %C@ %i %p\n")
+            ours, theirs = race(partial(quietly, SADM, *ingest), find)
+            row(f"{count:,}", *first, ours, theirs, ours / theirs)
