@@ -82,7 +82,11 @@ class Worker:
         self._send(jobs)
 
     def is_late(self) -> bool:
-        return bool(STATUS.unpack(self._status)[2] < time.monotonic())
+        seen = self._status[:]
+        if STATUS.unpack(seen)[2] >= time.monotonic():
+            return False
+        time.sleep(0.01)  # what was read may have been half written
+        return self._status[:] == seen
 
     def stop(self) -> int | None:
         """End it and whatever it started. Gives its exit status."""

@@ -38,12 +38,13 @@ def main(channel: int, shared: int, parent: int) -> None:
     def announce(place: int, step: str) -> None:
         extra = 0 if step == READ else jobs[place].entry.size / (100 << 20)
         deadline = time.monotonic() + options.timeout * (1 + extra)
-        STATUS.pack_into(status, 0, place, step.encode(), deadline)
+        # Not `pack_into`, which zeroes the deadline first, while the supervisor may be looking.
+        status[:] = STATUS.pack(place, step.encode(), deadline)
 
     while True:
         jobs: list[Job] = connection.recv()
         results = extract(jobs, options, scratch, announce)
-        STATUS.pack_into(status, 0, -1, b"idle", math.inf)
+        status[:] = STATUS.pack(-1, b"idle", math.inf)
         connection.send(results)
 
 
