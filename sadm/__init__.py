@@ -15,7 +15,10 @@ if TYPE_CHECKING:
     from sadm.ingestion.scan import Ingested, ingest
     from sadm.ingestion.settings import tools
     from sadm.listing import Selection, records, show
+    from sadm.planning.jobs import Plan
+    from sadm.planning.planner import plan
     from sadm.record import Record
+    from sadm.reporting.page import report
     from xml_out.fourv import FileEntry, schema
 
 # Loaded on first use, so that a worker or `sadm --help` pays only for what it needs.
@@ -29,6 +32,9 @@ _HOMES = {
     "sadm.ingestion.settings": "tools",
     "sadm.ingestion.scan": "Ingested ingest",
     "sadm.listing": "Selection records show",
+    "sadm.planning.jobs": "Plan",
+    "sadm.planning.planner": "plan",
+    "sadm.reporting.page": "report",
     "sadm.record": "Record",
     "xml_out.fourv": "FileEntry schema",
 }
@@ -39,6 +45,7 @@ __all__ = [
     "FileEntry",
     "Imported",
     "Ingested",
+    "Plan",
     "Record",
     "SadmError",
     "Selection",
@@ -51,9 +58,11 @@ __all__ = [
     "forget",
     "import_fits",
     "ingest",
+    "plan",
     "read_files",
     "read_xml",
     "records",
+    "report",
     "run",
     "schema",
     "show",

@@ -130,10 +130,14 @@ def _check(
     if block_size is not None:
         size = engines.block_bytes(block_size)
     if output is not None:
-        if os.path.realpath(os.fsdecode(output)) == locate(store):
-            raise UsageError(f"{shown(output)} is the catalogue: write the XML somewhere else")
-        check_writable(output)
+        check_output(output, store)
     return size, configuration.load(config, window_days)
+
+
+def check_output(output: PathLike, store: Store) -> None:
+    if os.path.realpath(os.fsdecode(output)) == locate(store):
+        raise UsageError(f"{shown(output)} is the catalogue: write the result somewhere else")
+    check_writable(output)
 
 
 _BRIEF = (

@@ -22,7 +22,8 @@ def to_uri(path: bytes) -> str:
 
 
 def from_uri(uri: str) -> bytes:
-    return unquote_to_bytes(uri.removeprefix("file://"))
+    path = uri.removeprefix("file://")
+    return unquote_to_bytes(path) if "%" in path else path.encode()
 
 
 def folder_uri(folder: PathLike) -> str:

@@ -8,6 +8,10 @@ from sadm.errors import UsageError
 _PREFIXES = " KMGTP"
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _SIZE = re.compile(r"(\d{1,19}(?:\.\d+|,\d\d?)?) ?(?:([KMGTP])I?)?(?:B|BYTES?)?")
+_DURATION = re.compile(
+    r"(\d+(?:\.\d+)?) ?(d(?:ays?)?|h(?:ours?|rs?)?|m(?:in(?:ute)?s?)?|s(?:ec(?:ond)?s?)?) ?"
+)
+_SECONDS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
 
 
 def parse_size(given: str | int, what: str = "size") -> int:
@@ -56,3 +60,22 @@ def parse_instant(given: str | datetime) -> int:
                 f"date {given!r} is not understood: write the year first, like 2024-12-31"
             ) from None
     return (given.replace(tzinfo=given.tzinfo or UTC) - _EPOCH) // timedelta(seconds=1)
+
+
+def parse_duration(given: str | float, what: str) -> float:
+    """Seconds, from `90m`, `1h30m`, `1,5 hours` or `01:30:00`. From Python, also a number."""
+    text = str(given).strip().lower().replace(",", ".")
+    if isinstance(given, int | float):
+        text += "s"
+    elif clock := re.fullmatch(r"(?:(\d+)-)?(\d+):(\d\d):(\d\d)", text):
+        text = "{}d{}h{}m{}s".format(*clock.groups("0"))
+    parts = _DURATION.findall(text)
+    seconds = sum(float(number) * _SECONDS[unit[0]] for number, unit in parts)
+    if _DURATION.sub("", text) or not 0 < seconds < 1e9:  # schedulers differ on a bare number
+        raise UsageError(f"{what} {given!r} is not understood: write it like 90m, 1.5h or 01:30:00")
+    return float(seconds)
+
+
+def show_score(score: float) -> str:
+    """Rounded down, so that 1.000 means all."""
+    return f"{int(score * 1000 + 1e-6) / 1000:.3f}"

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from sadm.cli import bench, classify, fits, ingest, records
+from sadm.cli import bench, classify, fits, ingest, plan, records
 from sadm.cli.options import show_version
 from sadm.errors import SadmError
 
@@ -21,6 +21,8 @@ app = typer.Typer(
 app.command()(classify.run)
 app.command()(ingest.ingest)
 app.command()(classify.classify)
+app.command()(plan.plan)
+app.command()(plan.report)
 app.command("list")(records.list_records)
 app.command()(records.show)
 app.command()(ingest.forget)

@@ -1,7 +1,7 @@
 """The four Vs as a table for the terminal."""
 
 from pipelines.figures import Classification, Total
-from sadm.units import show_duration, show_size
+from sadm.units import show_duration, show_score, show_size
 
 _ROW = "{:<9}{:>10}{:>10} {:<7}{:>8} {:<7}{:>10} {:<7}{:>7} {}"
 
@@ -27,7 +27,7 @@ def _row(name: str, four: Total) -> str:
         *(f"{volume.files:,}", show_size(volume.bytes), volume.level),
         *(variety.formats, variety.level),
         *(show_size(velocity.bytes_per_day), velocity.level),
-        *(f"{int(veracity.score * 1000 + 1e-6) / 1000:.3f}", veracity.level),
+        *(show_score(veracity.score), veracity.level),
     )
 
 

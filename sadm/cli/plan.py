@@ -1,0 +1,100 @@
+"""Commands that act on the four Vs: a plan for a scheduler, and a report for people."""
+
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+import sadm
+from sadm.cli.ingest import progress_bar, say
+from sadm.cli.options import Given, Store, flag, groups, text
+
+if TYPE_CHECKING:
+    from sadm import Plan
+
+_LISTED = 12  # tiers
+
+
+def planning(
+    scheduler: Annotated[
+        Literal["slurm", "htcondor", "kubernetes", "local"],
+        typer.Option("--for", case_sensitive=False, help="local also runs the plan."),
+    ],
+    out: Annotated[str, text("DIR", "The folder for the plan and its logs.")],
+    categories: Annotated[
+        list[str], text("NAME", "Only this category. Repeatable.", "--category")
+    ] = [],  # noqa: B006
+    shard_length: Annotated[str | None, text("TIME", "Work in a shard.  [default: 1h]")] = None,
+    shards: Annotated[int | None, text("N", "The number of shards, in place of a length.")] = None,
+    max_time: Annotated[str | None, text("TIME", "The most that a job may ask for.")] = None,
+    max_memory: Annotated[str | None, text("SIZE", "The most that a job may ask for.")] = None,
+    cpus: Annotated[int, text("N", "Cores for each job.")] = 1,
+    slots: Annotated[int | None, text("N", "Jobs that can run at once.")] = None,
+    calibrate: Annotated[int | None, text("N", "First measure the command on N files.")] = None,
+    model: Annotated[str | None, text("FILE", "The model.json of an earlier calibration.")] = None,
+    image: Annotated[str | None, text("NAME", "The container image, for Kubernetes.")] = None,
+    submit: Annotated[bool, flag("--submit", "Also submit the jobs to the cluster.")] = False,
+) -> None:
+    """The options of `sadm.plan`."""
+
+
+@groups(how=planning)
+def plan(
+    xml: Annotated[str, typer.Argument(metavar="4V.XML")],
+    command: Annotated[list[str], typer.Argument(metavar="-- COMMAND {}")],
+    how: Given,
+) -> None:
+    """Pack the files of 4V XML into sized jobs that run a command on each."""
+    from sadm.paths import shown
+
+    with progress_bar() as progress:
+        result = sadm.plan(xml, command, progress=progress, **how)
+    out = shown(how["out"]).rstrip("/")
+    print(_summary(result, out), flush=True)
+    if result.failed is None:
+        say("Submitted" if how["submit"] else f"Nothing was submitted. To do so, run {out}/submit")
+    elif result.failed:
+        say(f"{result.failed:,} of {result.files:,} failed: see {out}/log/*.failed")
+        raise typer.Exit(3)
+    else:
+        say(f"All {result.files:,} files are done")
+
+
+def _summary(result: "Plan", out: str) -> str:
+    from sadm.units import show_duration, show_size
+
+    row = "{:<8}{:>8}{:>12}{:>11}{:>11}"
+    lines = [row.format("TIER", "SHARDS", "FILES", "MEMORY", "TIME")]
+    for tier in result.tiers[:_LISTED]:
+        files = sum(shard.files for shard in tier.shards)
+        request = show_size(tier.memory_mb << 20), show_duration(tier.seconds)
+        lines.append(row.format(tier.name, len(tier.shards), f"{files:,}", *request))
+    if result.tiers[_LISTED:]:
+        lines.append(f"and {len(result.tiers) - _LISTED} more in {out}/plan.json")
+    shards = sum(len(tier.shards) for tier in result.tiers)
+    notes = {
+        "Work": f"{result.files:,} files in {shards:,} shards, {result.core_hours:,.2f} core-hours",
+        "Peak memory": f"{show_size(result.peak_memory_mb << 20)} for one job",
+        "Finish": f"in {show_duration(result.finish_seconds)}, running {result.slots:,} at once",
+        "To keep up": f"{result.standing_cores:,.2f} cores, at the present rate of arrival",
+        "Set aside": result.set_aside and f"{result.set_aside:,}: see {out}/set-aside.csv",
+        "Costs": f"assumed for {', '.join(result.assumed)}: measure them with --calibrate 40"
+        if result.assumed
+        else "measured",
+    }
+    return "\n".join([*lines, "", *(f"{k + ':':<14}{note}" for k, note in notes.items() if note)])
+
+
+def report(
+    folder: Annotated[str | None, typer.Argument(metavar="[DIR]")] = None,
+    output: Annotated[
+        str, text("FILE", "The page; - for stdout.", "-o", "--output")
+    ] = "report.html",
+    config: Annotated[str | None, text("FILE", "TOML that overrides the thresholds.")] = None,
+    store: Store = None,
+) -> None:
+    """Write the four Vs, and the files that need attention, as one HTML page."""
+    from sadm.paths import shown
+
+    sadm.report(folder, store=store, output=output, config=config)
+    if output != "-":
+        say(f"Wrote {shown(output)}")

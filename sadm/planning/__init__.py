@@ -1,0 +1,1 @@
+"""From 4V XML to sized jobs."""

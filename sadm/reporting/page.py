@@ -1,0 +1,209 @@
+"""`report`: lay the figures out. The page is built as a tree, so users' text stays text."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from importlib.resources import files
+from typing import Any
+
+from lxml import html
+from lxml.html.builder import E
+
+from pipelines.figures import Category, Classification, Total
+from sadm.catalogue import Store, open_catalogue
+from sadm.classification import check_output, classify
+from sadm.output import atomic
+from sadm.paths import PathLike, from_uri, printable, shown
+from sadm.reporting.findings import Findings, find
+from sadm.units import show_duration, show_score, show_size
+
+Element = Any
+_BARS = 16
+
+
+def report(
+    folder: PathLike | None = None,
+    *,
+    store: Store = None,
+    output: PathLike = "report.html",
+    config: PathLike | None = None,
+) -> Classification:
+    """Write one page, which needs no network and no script, about `folder` or the catalogue."""
+    check_output(output, store)
+    result = classify(folder, store=store, config=config)
+    with open_catalogue(store) as catalogue:
+        findings = find(catalogue, folder)
+    with atomic(output) as out:
+        out.write(
+            html.tostring(page(result, findings), doctype="<!DOCTYPE html>", encoding="utf-8")
+        )
+    return result
+
+
+def page(result: Classification, findings: Findings) -> Element:
+    title = f"What is in {_path(result.scope) if result.scope else 'the catalogue'}"
+    head = E.head(
+        E.meta(charset="utf-8"),
+        E.meta(name="viewport", content="width=device-width, initial-scale=1"),
+        E.title(title),
+        E.link(rel="icon", href="data:,"),
+        E.style(files("sadm.reporting").joinpath("report.css").read_text("utf-8")),
+    )
+    main = E.main(E.h1(title), *_overview(result), *_charts(result))
+    main.extend([*_duplicates(findings), *_attention(result, findings)])
+    return E.html(head, E.body(main), lang="en")
+
+
+def _path(uri: str) -> str:
+    return shown(from_uri(uri))
+
+
+def _styled(tag: str, style: str, *children: Any) -> Element:
+    return E(tag, {"class": style}, *children)
+
+
+def _table(
+    style: str, caption: str, heads: Iterable[str], rows: Iterable[Sequence[Any]]
+) -> Element:
+    body = (E.tr(E.th(first, scope="row"), *map(E.td, rest)) for first, *rest in rows)
+    top = E.thead(E.tr(*(E.th(head, scope="col") for head in heads)))
+    return _styled("table", style, E.caption(caption), top, E.tbody(*body))
+
+
+def _key(name: str) -> Element:
+    return E.span(E.i({"class": "key"}, style=f"background:var(--{name})"), name.title())
+
+
+def _four(own: Total) -> dict[str, tuple[str, str, str]]:
+    """Each V's main figure, what that is of, and its level."""
+    volume, variety, velocity, veracity = own.volume, own.variety, own.velocity, own.veracity
+    return {
+        "Volume": (show_size(volume.bytes), f"in {volume.files:,} files", volume.level),
+        "Variety": (f"{variety.formats:,}", "formats", variety.level),
+        "Velocity": (show_size(velocity.bytes_per_day), "a day", velocity.level),
+        "Veracity": (show_score(veracity.score), "the share of sound files", veracity.level),
+    }
+
+
+def _overview(result: Classification) -> Iterator[Element]:
+    def level(word: str) -> Element:
+        return _styled("span", f"level {word}", word)
+
+    def row(own: Category) -> list[Any]:
+        cells = (E.span(figure, level(word)) for figure, _, word in _four(own).values())
+        return [_key(own.name), f"{own.volume.files:,}", *cells]
+
+    volume = result.total.volume
+    basis = {"scans": "what scans found", "modified": "modification times"}
+    yield E.p(
+        f"{volume.pages:,} pages, {volume.pixels / 1e6:,.1f} megapixels and "
+        f"{show_duration(volume.media_seconds)} of audio and video, as of {result.as_of[:10]}. "
+        f"Velocity is from {basis[result.total.velocity.basis]}, over {result.window_days} days."
+    )
+    if not result.complete:
+        yield _styled(
+            "p", "warning", "Incomplete: a scan did not finish, or could not read it all."
+        )
+    tiles = (
+        E.div(E.dt(name, level(word)), E.dd(E.b(figure), unit))
+        for name, (figure, unit, word) in _four(result.total).items()
+    )
+    yield _styled("dl", "tiles", *tiles)
+    heads = ("Category", "Files", "Volume", "Variety (formats)", "Velocity (a day)", "Veracity")
+    rows = (row(own) for own in result.categories if own.volume.files)
+    yield E.h2("The four Vs")
+    yield E.div({"class": "wide", "tabindex": "0"}, _table("rows", "By category", heads, rows))
+
+
+def _chart(
+    result: Classification,
+    heads: tuple[str, str, str],
+    counts: Callable[[Category], Iterable[tuple[Any, int]]],
+    label: Callable[[Any], str] | None = None,
+) -> Element:
+    """Bars, split by category: by key if they have a `label`, else longest first."""
+    bars: dict[Any, Counter[str]] = {}
+    for category in result.categories:
+        for key, count in counts(category):
+            bars.setdefault(key, Counter())[category.name] += count
+    keys = sorted(bars) if label else sorted(bars, key=lambda key: -bars[key].total())[:_BARS]
+    most = max((bar.total() for bar in bars.values()), default=0) or 1
+    show = show_size if heads[2] == "Size" else "{:,}".format
+
+    def bar(parts: Counter[str]) -> Element:
+        said = ", ".join(f"{name} {show(count)}" for name, count in parts.items())
+        pieces = (
+            E.i(style=f"width:{100 * count / most:.2f}%;background:var(--{name})")
+            for name, count in parts.items()
+        )
+        return E.div({"class": "bar", "role": "img", "aria-label": said, "title": said}, *pieces)
+
+    caption = heads[0] + (f" (the first {_BARS} of {len(bars):,})" if len(keys) < len(bars) else "")
+    rows = ([printable((label or str)(k)), bar(bars[k]), show(bars[k].total())] for k in keys)
+    return _table("chart", caption, (heads[1], "By category", heads[2]), rows)
+
+
+def _charts(result: Classification) -> Iterator[Element]:
+    months = [month.name for month in result.total.velocity.months]
+    digits = 7 if len(months) <= _BARS else 4
+    periods = sorted({month[:digits] for month in months}) or [""]
+    first = periods[-_BARS:][0]
+
+    def period(name: str) -> str:
+        return name + " and before" * (name == first != periods[0])
+
+    def band(power: int) -> str:
+        return f"{show_size(4**power)} to {show_size(4 ** (power + 1))}".replace(".0", "")
+
+    def sizes(own: Category) -> Iterator[tuple[int, int]]:
+        return (((s.min_bytes.bit_length() - 1) // 2, s.files) for s in own.volume.sizes)
+
+    def formats(own: Category) -> Iterator[tuple[str, int]]:
+        return ((f.name, f.bytes) for f in own.variety.by_format)
+
+    def times(own: Category) -> Iterator[tuple[str, int]]:
+        return ((max(m.name[:digits], first), m.files) for m in own.velocity.months)
+
+    def fields(own: Category) -> Iterator[tuple[str, int]]:
+        return ((f.name, f.files) for f in own.variety.fields)
+
+    yield E.h2("Sizes, time, formats and metadata")
+    yield _styled("p", "legend", *(_key(c.name) for c in result.categories if c.volume.files))
+    yield _styled(
+        "div",
+        "charts",
+        _chart(
+            result, ("File sizes", "Size", "Files"), sizes, lambda p: "Empty" if p < 0 else band(p)
+        ),
+        _chart(result, ("Last modified", "When", "Files"), times, period),
+        _chart(result, ("Space by format", "Format", "Size"), formats),
+        _chart(result, ("Metadata fields", "Field", "Files"), fields),
+    )
+
+
+def _duplicates(findings: Findings) -> Iterator[Element]:
+    yield E.h2("Duplicates")
+    if not findings.spare_files:
+        yield E.p("No two files have the same checksum.")
+        return
+    spare = f"{findings.spare_files:,} spare copies take {show_size(findings.spare_bytes)}"
+    yield E.p(f"{spare}. To see them all: ", E.code("sadm list --duplicates"))
+    rows = (
+        ["\n".join(map(_path, uris)), f"{count:,}", show_size(size), show_size(spare)]
+        for spare, count, size, uris in findings.largest
+    )
+    yield _table("rows paths", "The most space", ("Some paths", "Copies", "Each", "Spare"), rows)
+
+
+def _attention(result: Classification, findings: Findings) -> Iterator[Element]:
+    yield E.h2("Files that need attention")
+    counts = vars(result.total.veracity) | vars(result.beside)
+    counts["unidentified"] = result.total.volume.files - counts["identified"]
+    if not any(findings.attention.values()):
+        yield E.p("None.")
+    for option, found in findings.attention.items():
+        word = option.split()[-1].lstrip("-")
+        if found:
+            rows = ([_path(uri), printable(reason)] for uri, reason in found)
+            yield _table("rows paths", f"{counts[word]:,} {word}", ("Path", "Reason"), rows)
+        if counts[word] > len(found):
+            yield E.p("To see the rest: ", E.code(f"sadm list {option}"))
