@@ -66,7 +66,7 @@ def calibrated():
     """Calibrate on one set of pictures, and hold the plan for another to what it uses."""
     command = ["convert", "-limit", "thread", "1", "{}", "-resize", "400x400", "png:/dev/null"]
     with workspace() as folder, open(os.devnull, "wb") as log:
-        for seed, (name, count) in enumerate({"seen": 80, "unseen": 300}.items(), 21):
+        for seed, (name, count) in enumerate({"seen": 80, "unseen": 900}.items(), 21):
             rng = np.random.default_rng(seed)
             (folder / name).mkdir()
             for n, side in enumerate(rng.lognormal(6.8, 0.55, count).clip(50, 4500)):
@@ -79,7 +79,7 @@ def calibrated():
         model = folder / "a/model.json"
         ratios = []
         for tier in plan(
-            folder / "unseen.xml", out=folder / "b", model=model, shard_length=1
+            folder / "unseen.xml", out=folder / "b", model=model, shard_length=3
         ).tiers:
             for shard in tier.shards:
                 paths = (folder / f"b/{shard.name}.files").read_bytes().split(b"\0")[:-1]

@@ -19,13 +19,15 @@ class Site(NamedTuple):
 
 def _slurm(tier: Tier, site: Site) -> str:
     minutes = -(-tier.seconds // 60)
+    # Slurm joins the folder to this name before it expands the % signs, and fails the job.
+    log = "/dev/null" if {"%", "\\"} & set(site.folder) else f"log/{tier.name}-%a.slurm"
     return f"""#!/bin/sh
 #SBATCH --job-name={site.name}-{tier.name}
 #SBATCH --array=0-{len(tier.shards) - 1}
 #SBATCH --cpus-per-task={site.cpus}
 #SBATCH --mem={tier.memory_mb}M
 #SBATCH --time={minutes // 1440}-{minutes // 60 % 24:02}:{minutes % 60:02}:00
-#SBATCH --output=log/{tier.name}-%a.slurm
+#SBATCH --output={log}
 exec bash run-shard {tier.name}
 """
 
