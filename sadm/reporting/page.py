@@ -80,7 +80,7 @@ def _four(own: Total) -> dict[str, tuple[str, str, str]]:
         "Volume": (show_size(volume.bytes), f"in {volume.files:,} files", volume.level),
         "Variety": (f"{variety.formats:,}", "formats", variety.level),
         "Velocity": (show_size(velocity.bytes_per_day), "a day", velocity.level),
-        "Veracity": (show_score(veracity.score), "the share of sound files", veracity.level),
+        "Veracity": (show_score(veracity.score), "the share not in doubt", veracity.level),
     }
 
 
