@@ -48,6 +48,7 @@ def test_a_full_disk_leaves_the_catalogue_and_the_earlier_xml_whole():
     script = """
         mount -t tmpfs -o size=600k none disk; export SADM_STORE=disk/sadm.db
         "$@" run tree/1 -o disk/4v.xml; "$@" ingest tree; echo "status $?"
+        "$@" list > /dev/null # plays back any journal, which would free its space later
         cat /dev/zero > disk/filler; "$@" classify -o disk/4v.xml; echo "status $?"
         rm disk/filler; cp -a disk after
     """

@@ -60,8 +60,9 @@ def test_each_failure_costs_one_tool_on_one_file_and_can_be_retried(store, sabot
 
 @needs("exiftool")
 def test_nothing_outlives_a_killed_parent(sabotaged):
-    write_tree("tree", {"a.png": samples.image("PNG"), "b.hang": samples.image("PNG")})
-    command = [*SADM, "ingest", "tree", "--profile", "full"]
+    first_batches = [f"{n}.png" for n in range(50)]  # which start ExifTool
+    write_tree("tree", dict.fromkeys([*first_batches, "z.hang"], samples.image("PNG")))
+    command = [*SADM, "ingest", "tree", "--profile", "full", "--workers", "1"]
     with subprocess.Popen(command, env=(env := marked("tmp"))) as parent:
         wait_for(Path("evil/hanging").exists)
         assert len(children_of(env["TMPDIR"])) == 3  # with its worker, and that one's ExifTool
