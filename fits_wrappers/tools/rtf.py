@@ -1,6 +1,8 @@
 """The document properties in an RTF file's \\info group."""
 
+import codecs
 import re
+from contextlib import suppress
 
 from fits_wrappers.report import Profile, Report
 from fits_wrappers.source import Source
@@ -22,8 +24,7 @@ def read(source: Source, mime: str, profile: Profile) -> Report:
     start = source.data.find(b"{\\info")
     if start < 0:
         return report
-    page = re.search(rb"\\ansicpg(125[0-8]|437|85[02]|866|874|93[26]|949|950)\b", source.head)
-    codec = f"cp{int(page[1])}" if page else "cp1252"
+    codec = _codec(source.head)
     info = re.sub(rb"[\r\n]", b"", source.data[start : start + 16384])
     for word, body in dict(reversed(_GROUP.findall(info))).items():
         if word in _TEXTS:
@@ -35,6 +36,14 @@ def read(source: Source, mime: str, profile: Profile) -> Report:
             when = "{:04}-{:02}-{:02}T{:02}:{:02}:{:02}".format(*parts)
             report.add("document", **{_DATES[word]: when})
     return report
+
+
+def _codec(head: bytes) -> str:
+    """The code page that the file states, if there is such a one."""
+    if page := re.search(rb"\\ansicpg(\d{3,4})\b", head):
+        with suppress(LookupError):
+            return codecs.lookup(f"cp{int(page[1])}").name
+    return "cp1252"
 
 
 def _unescape(body: bytes, codec: str) -> str:

@@ -56,3 +56,9 @@ def test_readable_text_outranks_a_weak_signature(look):
     notes = (b"G" + b"ood notes. " * 16 + b"That's it.\n") * 40  # a G at every 188th byte
     found = look("a.md", notes)
     assert (len(notes), found.category, found.conflict) == (188 * 40, "document", False)
+
+
+@pytest.mark.parametrize(("page", "title"), [(857, "ş"), (1251, "џ"), (125, "Ÿ")])
+def test_rtf_in_any_code_page_or_in_one_that_does_not_exist(look, page, title):
+    found = look("a.rtf", rb"{\rtf1\ansi\ansicpg%d{\info{\title \'9f}}}" % page)
+    assert [field.value for field in found.metadata if field.name == "title"] == [title]
