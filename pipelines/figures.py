@@ -5,6 +5,7 @@ from typing import Literal
 
 Level = Literal["low", "medium", "high"]
 Basis = Literal["scans", "modified"]
+BASES: dict[Basis, str] = {"scans": "what scans found", "modified": "modification times"}
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from pipelines.facts import COLUMNS, STORED
 from pipelines.measures import Block, Measure, measures
 from pipelines.totals import Group, Totals
 from sadm.catalogue import Catalogue, Store, locate
-from sadm.errors import SadmError, UsageError, check_choice
+from sadm.errors import SadmError, UsageError, check_choice, check_master
 from sadm.ingestion.pool import cores
 from sadm.paths import end_of
 from sadm.scratch import scratch_folder
@@ -37,8 +37,7 @@ def block_bytes(given: str | int) -> int:
 def check_runner(runner: str | None, master: str | None, store: Store) -> None:
     if runner is not None:
         check_choice("runner", runner, RUNNERS)
-    if master is not None and runner != "spark":
-        raise UsageError("a master is for Spark: add --runner spark")
+    check_master(runner, master)
     if runner == "hadoop" and os.path.isabs(locate(store)):
         raise UsageError(
             "Hadoop's tasks cannot reach an embedded catalogue: give a MongoDB --store"

@@ -18,3 +18,8 @@ class UsageError(SadmError, ValueError):
 def check_choice(what: str, given: object, choices: Collection[str]) -> None:
     if given not in choices:
         raise UsageError(f"unknown {what} {given!r}: choose from {', '.join(choices)}")
+
+
+def check_master(runner: str | None, master: str | None) -> None:
+    if master is not None and runner != "spark":
+        raise UsageError("a master is for Spark: add --runner spark")

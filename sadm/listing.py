@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
+from typing import NamedTuple
 
 from fits_wrappers import formats
 from pipelines import stages
@@ -86,7 +87,7 @@ def records(
 ) -> Iterator[Record]:
     """The selected records in the order of their URIs; duplicates come set by set.
 
-    Without their `metadata` they come twice as fast.
+    Without their `metadata` they come faster.
     """
     selection = selection or Selection()
     with open_catalogue(store) as catalogue:
@@ -101,13 +102,30 @@ def records(
             )
 
 
-def _duplicates(catalogue: Catalogue, where: list[Where]) -> Iterator[bytes]:
+class DuplicateSet(NamedTuple):
+    digest: str
+    files: int
+    size: int
+
+    @property
+    def spare_bytes(self) -> int:
+        return (self.files - 1) * self.size
+
+
+def duplicate_sets(catalogue: Catalogue, where: list[Where]) -> list[DuplicateSet]:
+    """Each checksum that several of the chosen files have. An empty file has none."""
+    counted = {"files": {"$sum": 1}, "size": {"$max": "$facts.bytes"}}
     pipeline: list[stages.Stage] = [
         {"$match": stages.match([*where, Where("digest", "ne", "")])},
-        {"$group": {"_id": {"digest": "$facts.digest"}, "files": {"$sum": 1}}},
+        {"$group": {"_id": {"digest": "$facts.digest"}, **counted}},
         {"$match": {"files": {"$gt": 1}}},
     ]
-    digests = sorted(group["_id"]["digest"] for group in catalogue.aggregate("records", pipeline))
+    groups = catalogue.aggregate("records", pipeline)
+    return [DuplicateSet(group["_id"]["digest"], group["files"], group["size"]) for group in groups]
+
+
+def _duplicates(catalogue: Catalogue, where: list[Where]) -> Iterator[bytes]:
+    digests = sorted(found.digest for found in duplicate_sets(catalogue, where))
     for start in range(0, len(digests), _DIGESTS_AT_ONCE):
         chosen = Where("digest", "in", digests[start : start + _DIGESTS_AT_ONCE])
         keys = [key for _, key in sorted(catalogue.rows("records", [*where, chosen], ["digest"]))]

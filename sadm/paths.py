@@ -22,8 +22,7 @@ def to_uri(path: bytes) -> str:
 
 
 def from_uri(uri: str) -> bytes:
-    path = uri.removeprefix("file://")
-    return unquote_to_bytes(path) if "%" in path else path.encode()
+    return unquote_to_bytes(uri.removeprefix("file://"))
 
 
 def folder_uri(folder: PathLike) -> str:

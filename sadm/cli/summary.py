@@ -1,6 +1,6 @@
 """The four Vs as a table for the terminal."""
 
-from pipelines.figures import Classification, Total
+from pipelines.figures import BASES, Classification, Total
 from sadm.units import show_duration, show_score, show_size
 
 _ROW = "{:<9}{:>10}{:>10} {:<7}{:>8} {:<7}{:>10} {:<7}{:>7} {}"
@@ -47,14 +47,13 @@ def _notes(result: Classification) -> list[str]:
         "failed": veracity.failed,
     }
     others = {"links": beside.links, "special": beside.special, "unreadable": beside.unreadable}
-    basis = {"scans": "what scans found", "modified": "modification times"}
     engine = "match-aggregate" if run.engine == "mongo" else f"MapReduce ({run.runner})"
     notes = {
         "Work": f"{volume.pages:,} pages, {volume.pixels / 1e6:,.1f} megapixels, "
         f"{show_duration(volume.media_seconds)} of audio and video",
         "Findings": _counts(doubts),
         "Not counted": _counts(others),
-        "Velocity": f"from {basis[result.total.velocity.basis]}, "
+        "Velocity": f"from {BASES[result.total.velocity.basis]}, "
         f"over the {result.window_days} days to {result.as_of}",
         "Engine": f"{engine} on {run.database}, {run.seconds:.2f} s",
         "Incomplete": "" if result.complete else "a scan did not finish or could not read it all",

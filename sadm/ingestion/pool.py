@@ -15,20 +15,21 @@ import sys
 import tempfile
 import time
 from collections import deque
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Generator, Iterable
 from contextlib import suppress
 from multiprocessing.connection import Pipe, wait
 from pathlib import Path
 
 from sadm.catalogue import Stored
 from sadm.errors import SadmError
+from sadm.ingestion.batching import batches
 from sadm.ingestion.job import STATUS, Job, Loss, Options
 from sadm.ingestion.walk import Entry
 from sadm.scratch import scratch_folder
 
 Result = tuple[Entry, Stored | None]
 
-_BATCH_FILES, _BATCH_BYTES = 96, 24 << 20
+_BATCH_FILES, _BATCH_BYTES = range(16, 97, 8), 24 << 20
 _OUT_OF_MEMORY = re.compile(r"(?i)out of memory|OutOfMemory|MemoryError|bad_alloc|cannot allocate")
 _ENVIRONMENT = {
     # There is a worker per core already, and Go's idle threads spin.
@@ -125,24 +126,11 @@ class Worker:
         return jobs
 
 
-def _batches(entries: Iterable[Entry]) -> Iterator[list[Job]]:
-    batch: list[Job] = []
-    size, most = 0, 16  # small at first, so that a small tree is shared among the workers too
-    for entry in entries:
-        batch.append(Job(entry))
-        size += entry.size
-        if len(batch) == most or size >= _BATCH_BYTES:
-            yield batch
-            batch, size, most = [], 0, min(most + 8, _BATCH_FILES)
-    if batch:
-        yield batch
-
-
 def extract_all(
     entries: Iterable[Entry], options: Options, count: int
 ) -> Generator[list[Result], None, None]:
     """Results in any order, from up to `count` workers. Idle spells give empty lists."""
-    fresh = _batches(entries)
+    fresh = batches(map(Job, entries), lambda job: job.entry.size, _BATCH_FILES, _BATCH_BYTES)
     again: deque[list[Job]] = deque()
     workers: list[Worker] = []
 

@@ -14,7 +14,7 @@ from fits_wrappers.report import Profile
 from pipelines import history
 from pipelines.history import Scan
 from sadm.catalogue import Catalogue, Store, locate, open_catalogue
-from sadm.errors import SadmError, UsageError, check_choice
+from sadm.errors import SadmError, UsageError, check_choice, check_master
 from sadm.ingestion import settings
 from sadm.ingestion.freshness import Known, satisfies
 from sadm.ingestion.job import Options
@@ -97,9 +97,8 @@ def _reader(
     runner: str, master: str | None, store: Store, options: Options, workers: int
 ) -> AbstractContextManager[Reader]:
     check_choice("runner", runner, ("local", "spark"))
+    check_master(runner, master)
     if runner == "local":
-        if master is not None:
-            raise UsageError("a master is for Spark: add --runner spark")
         return nullcontext(partial(read_here, options=options, workers=workers))
     if os.path.isabs(locate(store)):
         raise UsageError("Spark's executors write to MongoDB: give --store mongodb://HOST/DB")

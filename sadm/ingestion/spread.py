@@ -6,7 +6,7 @@ task that runs twice leaves what it would have left once, and only one attempt's
 
 import os
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from itertools import islice
@@ -17,13 +17,15 @@ from mapreduce.errors import JobError
 from pipelines.history import Scan
 from sadm.catalogue import open_catalogue
 from sadm.errors import SadmError
+from sadm.ingestion.batching import batches
 from sadm.ingestion.job import Options
 from sadm.ingestion.ledger import Ledger
 from sadm.ingestion.reading import Reader, Stale, read_here
 from sadm.paths import from_uri, shown
 from sadm.scratch import scratch_folder
 
-_TASK_FILES, _TASK_BYTES = 2000, 4 << 30  # a few seconds of work, to repay starting a worker
+# A few seconds of work, to repay starting a worker.
+_TASK_FILES, _TASK_BYTES = range(100, 2001, 100), 4 << 30
 _TASKS_AT_ONCE = 16  # for each core: what the driver holds in memory
 
 
@@ -31,7 +33,7 @@ _TASKS_AT_ONCE = 16  # for each core: what the driver holds in memory
 def on_spark(master: str | None, options: Options) -> Iterator[Reader]:
     def read(stale: Iterator[Stale], ledger: Ledger, advance: Callable[[int], None]) -> None:
         task = partial(_task, ledger.catalogue.location, ledger.scan, ledger.earlier, options)
-        tasks = _tasks(stale)
+        tasks = batches(stale, lambda item: item[0].size, _TASK_FILES, _TASK_BYTES)
         while wave := list(islice(tasks, _TASKS_AT_ONCE * context.defaultParallelism)):
             for counts, unseen in context.parallelize(wave, len(wave)).map(task).collect():
                 ledger.counts += counts
@@ -51,19 +53,6 @@ def on_spark(master: str | None, options: Options) -> Iterator[Reader]:
             yield read
     except JobError as error:
         raise SadmError(f"the Spark job failed: {error}") from None
-
-
-def _tasks(stale: Iterable[Stale]) -> Iterator[list[Stale]]:
-    task: list[Stale] = []
-    size, most = 0, 100  # small at first, so that a small tree is shared out too
-    for item in stale:
-        task.append(item)
-        size += item[0].size
-        if len(task) == most or size >= _TASK_BYTES:
-            yield task
-            task, size, most = [], 0, min(most + 100, _TASK_FILES)
-    if task:
-        yield task
 
 
 def _task(

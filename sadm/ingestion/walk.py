@@ -39,6 +39,8 @@ class Exclusions:
         self._paths = compiled([p.removeprefix("./") for p in trimmed if "/" in p])
 
     def match(self, key: str, root: str) -> bool:
+        if not self.any:
+            return key in self.keys
         path = os.fsdecode(from_uri(key)).rstrip("/")
         below = os.fsdecode(from_uri(key[len(root) :])).rstrip("/")
         by_path = self._paths.match(below) or self._paths.match(path)
@@ -46,8 +48,6 @@ class Exclusions:
 
     def cover(self, key: str, root: str) -> bool:
         """Whether the walk leaves out this key, or a folder above it."""
-        if not self.any:
-            return key in self.keys
         slashes = (found.end() for found in re.finditer("/", key[len(root) :]))
         folders = (key[: len(root) + end] for end in slashes)
         return self.match(key, root) or any(self.match(folder, root) for folder in folders)
@@ -116,9 +116,7 @@ class Walk:
     def _entry(self, folder: str, item: os.DirEntry[str], linked: bool) -> Entry | None:
         name = item.name
         key = folder + (name if _PLAIN.fullmatch(name) else quote_from_bytes(os.fsencode(name)))
-        if key in self.exclusions.keys or (
-            self.exclusions.any and self.exclusions.match(key, self.root)
-        ):
+        if self.exclusions.match(key, self.root):
             return None
         try:
             found = item.stat(follow_symlinks=False)

@@ -24,6 +24,7 @@ class Folder:
         taken = any(self.path.iterdir()) if self.path.is_dir() else self.path.exists()
         if taken and not (self.path / "run-shard").exists():
             raise SadmError(f"{shown(path)} is not a plan or an empty folder: choose another")
+        self.name = f"sadm-{hashlib.sha256(bytes(self.path)).hexdigest()[:8]}"  # for its jobs
         self.started = any(log.stat().st_size for log in self.path.glob("log/*.done"))
 
     def refusal(self) -> SadmError:
@@ -47,8 +48,8 @@ class Folder:
             if data.startswith(b"#!"):
                 (self.path / name).chmod((self.path / name).stat().st_mode | 0o110)
 
-    def write_shards(self, words: Sequence[bytes], shards: Mapping[str, Sequence[bytes]]) -> str:
-        """Gives a name for the plan. Its logs go by place in a manifest, so those must not move."""
+    def write_shards(self, words: Sequence[bytes], shards: Mapping[str, Sequence[bytes]]) -> None:
+        """The logs go by place in a manifest, so those must not move."""
         contents = {f"{name}.files": b"\0".join([*paths, b""]) for name, paths in shards.items()}
         contents["command"] = b"\0".join([*words, b""])
         if self.started:
@@ -60,7 +61,6 @@ class Folder:
                 if _OURS.fullmatch(path.name):
                     path.unlink()
             self.write(contents)
-        return f"sadm-{hashlib.sha256(bytes(self.path)).hexdigest()[:8]}"
 
     def write_summary(self, plan: Plan, aside: Iterable[tuple[bytes, str]]) -> None:
         self.write({"plan.json": json.dumps(asdict(plan), indent=2)})

@@ -31,8 +31,7 @@ def memory(kind: str) -> int:
 
 def run(folder: Path, tiers: Sequence[Tier], slots: int, progress: Progress | None) -> int:
     """Count the files on which the command failed."""
-    waiting = {tier: deque(range(len(tier.shards))) for tier in tiers}
-    queues = [(tier.name, tier.memory_mb, indexes) for tier, indexes in waiting.items()]
+    queues = [(tier.name, tier.memory_mb, deque(range(len(tier.shards)))) for tier in tiers]
     total = sum(shard.files for tier in tiers for shard in tier.shards)
     running: dict[Popen[bytes], tuple[str, int]] = {}
     free, done, failed = memory("MemAvailable") >> 20, 0, 0

@@ -118,7 +118,7 @@ def plan(
     folder.create()
     places = {shard: kept[own] for shard, own in members.items()}
     manifests = {shard: [load.paths[n] for n in own.tolist()] for shard, own in places.items()}
-    name = folder.write_shards(words, manifests)
+    folder.write_shards(words, manifests)
     for shard, own in places.items() if done else ():  # the sample is not to be processed twice
         numbers = np.flatnonzero(np.isin(own, done))
         folder.write({f"log/{shard}.done": "".join(f"{number}\n" for number in numbers)})
@@ -127,7 +127,7 @@ def plan(
         return replace(result, failed=local.run(folder.path, tiers, slots, progress))
     here = os.fspath(folder.path)
     mounts = _mounts(load.paths, here) if scheduler == "kubernetes" else []
-    site = schedulers.Site(name, cpus, here, image or "", mounts)
+    site = schedulers.Site(folder.name, cpus, here, image or "", mounts)
     folder.write(schedulers.submit_files(scheduler, tiers, site))
     if submit and subprocess.run(["/bin/sh", f"{here}/submit"], stdout=2, check=False).returncode:
         raise SadmError(f"the plan is written, but {shown(here)}/submit failed")

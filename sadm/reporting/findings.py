@@ -3,11 +3,10 @@
 import heapq
 from typing import NamedTuple
 
-from pipelines import stages
 from pipelines.facts import KEY
 from pipelines.measures import Where
 from sadm.catalogue import Catalogue
-from sadm.listing import Selection
+from sadm.listing import DuplicateSet, Selection, duplicate_sets
 from sadm.paths import PathLike
 
 SHOWN = 25  # of each list, so that the page is small whatever the catalogue's size
@@ -24,18 +23,11 @@ _DOUBTS: dict[str, tuple[dict[str, object], str]] = {
 }
 
 
-class Copies(NamedTuple):
-    spare_bytes: int
-    files: int
-    size: int
-    uris: list[str]  # the first few
-
-
 class Findings(NamedTuple):
     attention: dict[str, list[tuple[str, str]]]  # URIs and reasons, by the option that lists all
     spare_files: int
     spare_bytes: int
-    largest: list[Copies]
+    largest: list[tuple[DuplicateSet, list[str]]]  # each with its first few URIs
 
 
 def find(catalogue: Catalogue, folder: PathLike | None) -> Findings:
@@ -45,28 +37,17 @@ def find(catalogue: Catalogue, folder: PathLike | None) -> Findings:
         rows = catalogue.page("records", where, [KEY, "reason", "format"], SHOWN)
         attention[option] = [(uri, usual.format(name) or why) for uri, why, name in rows]
 
-    where = [*Selection(folder, duplicates=True).conditions(catalogue), Where("digest", "ne", "")]
-    counted = {"files": {"$sum": 1}, "size": {"$max": "$facts.bytes"}}
-    pipeline: list[stages.Stage] = [
-        {"$match": stages.match(where)},
-        {"$group": {"_id": {"digest": "$facts.digest"}, **counted}},
-        {"$match": {"files": {"$gt": 1}}},
-    ]
-    sets = [
-        (
-            (found["files"] - 1) * found["size"],
-            found["files"],
-            found["size"],
-            found["_id"]["digest"],
-        )
-        for found in catalogue.aggregate("records", pipeline)
-    ]
-    largest = {
-        digest: Copies(spare, n, size, []) for spare, n, size, digest in heapq.nlargest(SHOWN, sets)
-    }
-    chosen = [*where, Where("digest", "in", list(largest))]
-    for digest, uri in catalogue.rows("records", chosen, ["digest"]) if largest else ():
-        if len(largest[digest].uris) < 3:
-            largest[digest].uris.append(uri)
-    spare_files, spare_bytes = sum(s[1] - 1 for s in sets), sum(s[0] for s in sets)
-    return Findings(attention, spare_files, spare_bytes, list(largest.values()))
+    where = Selection(folder, duplicates=True).conditions(catalogue)
+    sets = duplicate_sets(catalogue, where)
+    largest = heapq.nlargest(SHOWN, sets, key=lambda s: (s.spare_bytes, s.files, s.size, s.digest))
+    uris: dict[str, list[str]] = {found.digest: [] for found in largest}
+    chosen = [*where, Where("digest", "in", list(uris))]
+    for digest, uri in catalogue.rows("records", chosen, ["digest"]) if uris else ():
+        if len(uris[digest]) < 3:
+            uris[digest].append(uri)
+    return Findings(
+        attention,
+        spare_files=sum(found.files - 1 for found in sets),
+        spare_bytes=sum(found.spare_bytes for found in sets),
+        largest=[(found, uris[found.digest]) for found in largest],
+    )

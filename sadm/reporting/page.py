@@ -8,7 +8,7 @@ from typing import Any
 from lxml import html
 from lxml.html.builder import E
 
-from pipelines.figures import Category, Classification, Total
+from pipelines.figures import BASES, Category, Classification, Total
 from sadm.catalogue import Store, open_catalogue
 from sadm.classification import check_output, classify
 from sadm.output import atomic
@@ -93,11 +93,10 @@ def _overview(result: Classification) -> Iterator[Element]:
         return [_key(own.name), f"{own.volume.files:,}", *cells]
 
     volume = result.total.volume
-    basis = {"scans": "what scans found", "modified": "modification times"}
     yield E.p(
         f"{volume.pages:,} pages, {volume.pixels / 1e6:,.1f} megapixels and "
         f"{show_duration(volume.media_seconds)} of audio and video, as of {result.as_of[:10]}. "
-        f"Velocity is from {basis[result.total.velocity.basis]}, over {result.window_days} days."
+        f"Velocity is from {BASES[result.total.velocity.basis]}, over {result.window_days} days."
     )
     if not result.complete:
         yield _styled(
@@ -188,8 +187,8 @@ def _duplicates(findings: Findings) -> Iterator[Element]:
     spare = f"{findings.spare_files:,} spare copies take {show_size(findings.spare_bytes)}"
     yield E.p(f"{spare}. To see them all: ", E.code("sadm list --duplicates"))
     rows = (
-        ["\n".join(map(_path, uris)), f"{count:,}", show_size(size), show_size(spare)]
-        for spare, count, size, uris in findings.largest
+        ["\n".join(map(_path, uris)), f"{s.files:,}", show_size(s.size), show_size(s.spare_bytes)]
+        for s, uris in findings.largest
     )
     yield _table("rows paths", "The most space", ("Some paths", "Copies", "Each", "Spare"), rows)
 
