@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from fits_wrappers import identify
-from fits_wrappers.model import Description, Field, Problem, Value, Verdict
+from fits_wrappers.model import Description, Field, Problem, Status, Value, Verdict
 from fits_wrappers.normalise import agree, normalise, text
 from fits_wrappers.registry import VALIDATORS
 from fits_wrappers.report import Report
@@ -38,19 +38,17 @@ def consolidate(
         message = shorten(f"too long or too many, and cut short: {', '.join(sorted(capped))}")
         problems.append(Problem(kind="capped", tool="sadm", message=message))
     invalid = any(not verdict.valid for verdict in verdicts)
-    return Description.model_validate(
-        {
-            "category": decision.category,
-            "identity": decision.identity,
-            "dissent": decision.dissent,
-            "conflict": decision.conflict,
-            "misnamed": decision.misnamed,
-            "validity": "invalid" if invalid else "valid" if vouched else "unchecked",
-            "verdicts": verdicts,
-            "metadata": metadata,
-            "problems": problems,
-            "microseconds": microseconds or {},
-        }
+    return Description(
+        category=decision.category,
+        identity=decision.identity,
+        dissent=decision.dissent,
+        conflict=decision.conflict,
+        misnamed=decision.misnamed,
+        validity="invalid" if invalid else "valid" if vouched else "unchecked",
+        verdicts=verdicts,
+        metadata=metadata,
+        problems=problems,
+        microseconds=dict(microseconds or {}),
     )
 
 
@@ -59,7 +57,7 @@ def shorten(message: object) -> str:
     return " ".join((text(message) or "").split())[:300]
 
 
-def _merge(reports: Mapping[str, Report]) -> tuple[list[dict[str, Any]], set[str]]:
+def _merge(reports: Mapping[str, Report]) -> tuple[list[Field], set[str]]:
     found: dict[tuple[str, str], Candidates] = {}
     capped = set()
     room = MAX_FIELDS
@@ -88,10 +86,8 @@ def _merge(reports: Mapping[str, Report]) -> tuple[list[dict[str, Any]], set[str
         if conflict:
             candidates.sort(key=lambda candidate: -len(candidate[1]))  # stable: rank breaks ties
         for value, tools in candidates:
-            status = "CONFLICT" if conflict else "AGREED" if tools[1:] else "SINGLE_RESULT"
-            fields.append(
-                {"section": section, "name": name, "value": value, "tools": tools, "status": status}
-            )
+            status: Status = "CONFLICT" if conflict else "AGREED" if tools[1:] else "SINGLE_RESULT"
+            fields.append(Field(section, name, value, tools, status))
     return fields, capped
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from fits_wrappers import formats
 from fits_wrappers.model import Category, Identity
@@ -13,7 +14,7 @@ _GENERIC = (formats.TEXT, formats.XML, formats.ZIP, formats.OLE)
 Vote = tuple[str, Claim]
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, frozen=True)
 class Decision:
     category: Category = "other"
     identity: Identity | None = None
@@ -28,11 +29,14 @@ class Decision:
 
 def decide(reports: Mapping[str, Report], extension: str) -> Decision:
     """Weigh the claims in `reports`, whose order is the tools' rank."""
-    votes = [
-        (tool, claim._replace(mime=formats.canonical(claim.mime)))
-        for tool, report in reports.items()
-        for claim in report.claims
-    ]
+    claims = tuple((tool, claim) for tool, report in reports.items() for claim in report.claims)
+    streams = next((report.streams for report in reports.values() if report.streams), None)
+    return _weigh(claims, streams, extension)
+
+
+@lru_cache(1024)  # a collection has far fewer formats than files
+def _weigh(claims: tuple[Vote, ...], streams: Category | None, extension: str) -> Decision:
+    votes = [(tool, claim._replace(mime=formats.canonical(claim.mime))) for tool, claim in claims]
     votes = [(tool, claim) for tool, claim in votes if claim.mime or claim.puid]
     strong = [vote for vote in votes if not vote[1].weak]
     if not strong:
@@ -49,7 +53,6 @@ def decide(reports: Mapping[str, Report], extension: str) -> Decision:
     backers = [vote for vote in eligible if _supports(vote[1], mime)]
     identity = _identity(backers, mime)
     category = formats.category(mime, " ".join(claim.kind for _, claim in backers))
-    streams = next((report.streams for report in reports.values() if report.streams), None)
     return Decision(
         category=streams if streams and category != "image" else category,
         identity=identity,

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import BaseModel
+from msgspec import Struct
 
 Value = str | int | float
 Category = Literal["document", "image", "audio", "video", "other"]
@@ -12,7 +12,7 @@ Failure = Literal["timeout", "memory", "crash"]
 ProblemKind = Literal["unreadable", "changed", "error", "limit", "capped"] | Failure
 
 
-class Identity(BaseModel):
+class Identity(Struct, kw_only=True):
     """A format that one or more tools took the file for."""
 
     format: str
@@ -22,7 +22,7 @@ class Identity(BaseModel):
     tools: list[str]
 
 
-class Field(BaseModel):
+class Field(Struct):
     """One value and who gave it. Of values in conflict, the winner comes first."""
 
     section: str
@@ -32,7 +32,7 @@ class Field(BaseModel):
     status: Status
 
 
-class Verdict(BaseModel):
+class Verdict(Struct):
     """The outcome of one structural check."""
 
     tool: str
@@ -40,7 +40,7 @@ class Verdict(BaseModel):
     reason: str = ""
 
 
-class Problem(BaseModel):
+class Problem(Struct):
     """Something that kept sadm from describing the file in full."""
 
     kind: ProblemKind
@@ -48,7 +48,7 @@ class Problem(BaseModel):
     message: str
 
 
-class Description(BaseModel):
+class Description(Struct, kw_only=True):
     """All that the tools found. `identity` is None where the content was not recognised."""
 
     category: Category = "other"

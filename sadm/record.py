@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import Any, Literal
 
 import bson
+import msgspec
 
 from fits_wrappers import formats
 from fits_wrappers.consolidate import winners
@@ -21,7 +22,7 @@ Kind = Literal["file", "link", "special", "unreadable"]
 _FAILURES = ("timeout", "memory", "crash", "limit", "changed")
 
 
-class Record(Description):
+class Record(Description, kw_only=True):
     """Times are the file system's, in milliseconds since 1970."""
 
     uri: str
@@ -29,9 +30,9 @@ class Record(Description):
     size: int = 0
     modified_ms: int = 0
     changed_ms: int = 0
-    hashes: dict[str, str] = {}  # noqa: RUF012  (pydantic copies defaults)
+    hashes: dict[str, str] = {}
     target: str | None = None  # of a link
-    tool_versions: dict[str, str] = {}  # noqa: RUF012
+    tool_versions: dict[str, str] = {}
 
     @property
     def path(self) -> str:
@@ -53,6 +54,10 @@ class Record(Description):
         damage = [f"{v.tool}: {v.reason or 'not valid'}" for v in self.verdicts if not v.valid]
         return damage + [f"{p.tool} ({p.kind}): {p.message}" for p in self.problems]
 
+    def as_dict(self) -> dict[str, Any]:
+        """The stored fields, as plain lists and dictionaries."""
+        return dict(msgspec.to_builtins(self))
+
 
 def held_to_dates(milliseconds: int) -> int:
     """Within the years 1 to 9999: some file systems hold times that no date can."""
@@ -63,13 +68,13 @@ def load(body: bytes, metadata: bool = True) -> Record:
     document = bson.decode(body)
     if not metadata:
         del document["metadata"]
-    return Record.model_validate({**document, "uri": document[KEY]})
+    return msgspec.convert({**document, "uri": document[KEY]}, Record)
 
 
 def store(record: Record, stamp: str = "", recipe: str = "") -> Stored:
     facts = facts_of(record, stamp, recipe)
-    document = record.model_dump(exclude={"uri"}, exclude_none=True)
-    body = bson.encode({KEY: record.uri, **document, "facts": facts._asdict()})
+    document = record.as_dict()
+    body = bson.encode({KEY: document.pop("uri"), **document, "facts": facts._asdict()})
     return Stored(record.uri, facts, body)
 
 

@@ -38,7 +38,7 @@ def state(store):
     """All that must not depend on how an ingest went."""
     result = sadm.classify(store=store)
     counted = {k: v for k, v in vars(result.total.velocity).items() if k.endswith("_bytes")}
-    records = [r.model_dump(exclude={"microseconds"}) for r in sadm.records(store=store)]
+    records = [r.as_dict() | {"microseconds": {}} for r in sadm.records(store=store)]
     return result.complete, result.total.volume, result.total.veracity, counted, records
 
 

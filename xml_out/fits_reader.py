@@ -6,6 +6,7 @@ from collections import defaultdict
 from urllib.parse import unquote_to_bytes
 
 from lxml import etree
+from msgspec.structs import replace
 
 from fits_wrappers import formats, safe_xml
 from fits_wrappers.consolidate import consolidate, shorten, winners
@@ -76,9 +77,7 @@ class _Reader:
         if "duration" not in values and values.get("sampleRate") and "numSamples" in values:
             samples = next(field for field in description.metadata if field.name == "numSamples")
             duration = round(1000 * values["numSamples"] / values["sampleRate"])
-            description.metadata.append(
-                samples.model_copy(update={"name": "duration", "value": duration})
-            )
+            description.metadata.append(replace(samples, name="duration", value=duration))
         versions = {
             _tool(element): shorten(element.get("toolversion"))
             for element in self.root.iterfind(".//*[@toolversion]")

@@ -35,6 +35,15 @@ def walk(data: Data, layout: Layout, deep: bool) -> None:
             _check_offsets(data, box)
 
 
+def codestreams(data: Data) -> list[tuple[int, int]]:
+    """The spans of coded samples in a JPEG 2000 file, which is framed in the same way."""
+    layout = Layout()
+    for name, start, end in _boxes(data, 0, len(data)):
+        if name == b"jp2c":
+            layout.add_payload(start, end, 1024)
+    return layout.payload
+
+
 def _boxes(data: Data, at: int, limit: int) -> Iterator[Box]:
     top = at == 0
     seen: set[bytes] = set()

@@ -122,7 +122,9 @@ def _library(profile: Profile) -> Any:
     """Loaded and set up once. `MediaInfo.parse` does both for each file, which opens files."""
     library, handle, *_ = MediaInfo._get_library()
     speed = "0.5" if profile == "full" else "0"
-    for option in {"CharSet": "UTF-8", "Inform": "JSON", "ParseSpeed": speed}.items():
+    # Spelling each value out for people to read is a third of its work.
+    options = {"CharSet": "UTF-8", "Inform": "JSON", "ParseSpeed": speed, "ReadByHuman": "0"}
+    for option in options.items():
         library.MediaInfo_Option(handle, *option)
     library.MediaInfo_Delete(handle)
     return library

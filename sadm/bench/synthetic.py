@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from fits_wrappers import exif, formats
 from fits_wrappers.model import Field, Identity, Verdict
 from fits_wrappers.vocabulary import kind_of
@@ -103,7 +105,7 @@ def records(count: int, seed: int = 1) -> Iterator[Record]:
             "changed_ms": modified,
             "hashes": {"sha256": rng.randbytes(32).hex()},
         }
-        yield rng.choice(variants[kind]).model_copy(update=own)
+        yield replace(rng.choice(variants[kind]), **own)
 
 
 def fill(catalogue: Catalogue, count: int, seed: int = 1) -> None:

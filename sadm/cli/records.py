@@ -59,6 +59,6 @@ def show(
     if style == "text":
         print(render.details(record))
     elif style == "json":
-        print(json.dumps(render.brief(record) | record.model_dump(), indent=2))
+        print(json.dumps(render.brief(record) | record.as_dict(), indent=2))
     else:
         sys.stdout.buffer.write((sadm.fits_xml if style == "fits" else sadm.dublin_core)(record))

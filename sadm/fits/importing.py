@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
 
+from msgspec.structs import asdict
+
 from pipelines.facts import KEY
 from pipelines.history import Scan
 from pipelines.measures import Where
@@ -103,6 +105,6 @@ def _read(entry: Entry) -> Stored:
             modified_ms=held_to_dates(found.modified_ms),
             hashes={"md5": found.md5} if found.md5 else {},
             tool_versions=found.versions,
-            **dict(found.description),
+            **asdict(found.description),
         )
     )

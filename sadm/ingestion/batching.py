@@ -1,10 +1,13 @@
 """Cut a stream of files into batches, for a worker or for a Spark task."""
 
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from itertools import chain, repeat
+from itertools import chain, islice, repeat
 from typing import TypeVar
 
 T = TypeVar("T")
+
+_FEWEST = 8
 
 
 def batches(
@@ -25,3 +28,18 @@ def batches(
             batch, size, most = [], 0, next(limits)
     if batch:
         yield batch
+
+
+def tapered(full: Iterator[list[T]], workers: int) -> Iterator[list[T]]:
+    """The same items, with the last batches cut ever smaller, so that all workers end together."""
+    ahead = deque(islice(full, workers))
+    for batch in full:
+        yield ahead.popleft()
+        ahead.append(batch)
+    left = sum(map(len, ahead))
+    for batch in ahead:
+        while batch:
+            share = max(left // (2 * workers), _FEWEST)
+            part, batch = batch[:share], batch[share:]
+            left -= len(part)
+            yield part

@@ -8,6 +8,8 @@ from collections.abc import Callable, Generator, Sequence
 from functools import partial
 from typing import Any
 
+from msgspec.structs import asdict, replace
+
 from fits_wrappers import describe, registry
 from fits_wrappers.consolidate import shorten
 from fits_wrappers.model import Problem, ProblemKind
@@ -65,8 +67,8 @@ def _steps(
         return _unreadable(key, error.strerror or str(error))
     # What the checks saw may have been half of a write, and the hashes belong to no version.
     problems = [*record.problems, _problem("changed", "kept changing while it was read")]
-    unsettled = {"problems": problems, "validity": "unchecked", "verdicts": [], "hashes": {}}
-    return store(record.model_copy(update=unsettled), "", options.recipe)
+    unsettled = replace(record, problems=problems, validity="unchecked", verdicts=[], hashes={})
+    return store(unsettled, "", options.recipe)
 
 
 def _problem(kind: ProblemKind, message: str, tool: str = "sadm") -> Problem:
@@ -121,4 +123,4 @@ def _describe(source: Source, job: Job, options: Options) -> Generator[str, None
     lost = {step: _problem(kind, message, step) for step, kind, message in job.losses}
     if lost.keys() - {tool.name for tool in registry.TOOLS}:  # merging the answers was fatal
         return {"problems": list(lost.values())}
-    return vars((yield from describe.steps(source, options.profile, lost)))
+    return asdict((yield from describe.steps(source, options.profile, lost)))

@@ -22,7 +22,7 @@ from pathlib import Path
 
 from sadm.catalogue import Stored
 from sadm.errors import SadmError
-from sadm.ingestion.batching import batches
+from sadm.ingestion.batching import batches, tapered
 from sadm.ingestion.job import STATUS, Job, Loss, Options
 from sadm.ingestion.walk import Entry
 from sadm.scratch import scratch_folder
@@ -50,8 +50,9 @@ def cores() -> int:
 
 
 class Worker:
-    def __init__(self, options: Options, scratch: Path) -> None:
+    def __init__(self, options: Options, scratch: Path, core: int | None) -> None:
         self.jobs: list[Job] = []
+        self.core = core
         self.connection, theirs = Pipe()
         self._folder = Path(tempfile.mkdtemp(dir=scratch))
         environment = {k: v for k, v in os.environ.items() if k != "SADM_STORE"} | _ENVIRONMENT
@@ -72,6 +73,9 @@ class Worker:
                 pass_fds=(theirs.fileno(), shared),
                 start_new_session=True,
             )
+        if core is not None:
+            with suppress(OSError):  # it has died already, or the core has been taken away
+                os.sched_setaffinity(self._process.pid, {core})
         self._send(options)
 
     def _send(self, message: object) -> None:
@@ -131,11 +135,18 @@ def extract_all(
 ) -> Generator[list[Result], None, None]:
     """Results in any order, from up to `count` workers. Idle spells give empty lists."""
     fresh = batches(map(Job, entries), lambda job: job.entry.size, _BATCH_FILES, _BATCH_BYTES)
+    fresh = tapered(fresh, count)
     again: deque[list[Job]] = deque()
     workers: list[Worker] = []
 
     def next_batch() -> list[Job]:
         return again.popleft() if again else next(fresh, [])
+
+    def free_core() -> int | None:
+        # Siegfried and MediaInfo hand each file from thread to thread, which is cheaper on one
+        # core. With fewer workers than cores, only the kernel knows which cores are idle.
+        free = os.sched_getaffinity(0) - {worker.core for worker in workers}
+        return min(free, default=None) if count == cores() else None
 
     with scratch_folder() as scratch:
         try:
@@ -145,7 +156,7 @@ def extract_all(
                     if not worker.jobs and (batch := next_batch()):
                         worker.give(batch)
                 while len(workers) < count and (batch := next_batch()):
-                    workers.append(Worker(options, scratch))
+                    workers.append(Worker(options, scratch, free_core()))
                     workers[-1].give(batch)
                 yield done  # only now, so that the workers are busy while the caller writes
                 done = []

@@ -1,12 +1,15 @@
 """Leaving coded samples out must never change a PUID."""
 
+import io
 import random
 import struct
+import zipfile
 import zlib
 
 import pygfried
 import pytest
 
+from fits_wrappers import abridge
 from fits_wrappers.tools import siegfried
 from tests import samples
 from tests.helpers import CORPUS, expected, needs, needs_corpus
@@ -22,7 +25,7 @@ def both(source_of, tmp_path):
         source = source_of(name, content)
         ours = [claim.puid for claim in siegfried.read(source, "", "default").claims]
         assert ours == [match["id"] for match in matches if match["id"] != "UNKNOWN"], name
-        return ours, len(siegfried.abridge(source) or content) / len(content)
+        return ours, len(abridge.abridge(source) or content) / len(content)
 
     return scan
 
@@ -49,7 +52,7 @@ def test_media(both, extension):
 @needs("ffmpeg")
 @pytest.mark.parametrize("extension", ["mpg", "ts", "wmv", "mxf"])
 def test_long_streams_of_packets(both, monkeypatch, extension):
-    monkeypatch.setattr(siegfried, "IN_MEMORY", 1 << 20)
+    monkeypatch.setattr(abridge, "IN_MEMORY", 1 << 20)
     options = ("-vf", "scale=720:576,noise=alls=60:allf=t", "-b:v", "30M")
     assert both(f"a.{extension}", samples.media(extension, *options, video=True, seconds=1))[1] < 1
 
@@ -68,7 +71,19 @@ def test_broadcast_chunk_between_long_chunks(both):
     assert both("a.wav", b"RIFF" + struct.pack("<I", len(body)) + body)[0] == ["fmt/704"]
 
 
-@pytest.mark.parametrize("kind", ["JPEG", "PNG", "GIF", "TIFF", "WEBP"])
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "GIF", "TIFF", "WEBP", "JPEG2000"])
 @pytest.mark.parametrize("trailer", [b"", bytes(200_000)], ids=["plain", "padded"])
 def test_images(both, kind, trailer):
     assert both(f"a.{kind}", samples.image(kind, (1200, 900)) + trailer)[1] < 1
+
+
+@pytest.mark.parametrize("method", [zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED])
+@pytest.mark.parametrize(("marker", "puid"), [("mimetype", "fmt/483"), ("notes", "x-fmt/263")])
+def test_container_signature_after_long_pictures(both, method, marker, puid):
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w", method) as archive:
+        archive.writestr("a.jpg", NOISE)
+        archive.writestr(marker, "application/epub+zip")
+        archive.writestr("b.PNG", NOISE)
+    puids, share = both("a.zip", packed.getvalue())
+    assert (puids, share < 0.01) == ([puid], True)

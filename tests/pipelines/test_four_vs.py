@@ -5,6 +5,7 @@ import random
 import pytest
 
 import sadm
+from fits_wrappers.model import Field, Identity, Problem
 from pipelines.facts import CATEGORIES, Change
 from pipelines.history import DAY, HOUR, Scan
 from sadm import Record
@@ -18,22 +19,13 @@ ENGINES = pytest.mark.parametrize("engine", ["mongo", "mapreduce"])
 
 
 def file(name, size=1, category="document", puid="fmt/1", age=400 * DAY, values=None, **more):
-    identity = puid and {"format": puid, "mime": "a/b", "puid": puid, "tools": more.pop("by", "ab")}
-    fields = [
-        {
-            "section": category,
-            "name": key,
-            "value": value,
-            "tools": ["a"],
-            "status": "SINGLE_RESULT",
-        }
-        for key, value in (values or {}).items()
-    ]
+    identity = puid and Identity(format=puid, mime="a/b", puid=puid, tools=[*more.pop("by", "ab")])
+    fields = [Field(category, k, v, ["a"], "SINGLE_RESULT") for k, v in (values or {}).items()]
     return Record(
         uri=f"{ROOT}{name}",
         size=size,
         category=category,
-        identity=identity and identity | {"tools": list(identity["tools"])},
+        identity=identity,
         modified_ms=(NOW - age) * 1000,
         metadata=fields,
         **more,
@@ -51,7 +43,7 @@ def total(records, engine="mongo", history=None, changes=None, **options):
 
 @ENGINES
 def test_a_small_collection(store, engine):
-    crash = [{"kind": "crash", "tool": "a", "message": "died"}]
+    crash = [Problem("crash", "a", "died")]
     records = [
         file("a", 100, values={"pageCount": 3, "title": "A"}, validity="valid", age=DAY),
         file("b", 300, values={"inhibitorType": "Password protection"}, by="a"),
@@ -182,8 +174,7 @@ def random_records(seed, count=300):
             misnamed=rng.random() < 0.1,
             microseconds={"a": rng.randrange(10**5)},
             problems=[
-                {"kind": k, "tool": "a", "message": "m"}
-                for k in rng.sample(["error", "crash"], rng.random() < 0.2)
+                Problem(k, "a", "m") for k in rng.sample(["error", "crash"], rng.random() < 0.2)
             ],
         )
         for n in range(count)

@@ -9,6 +9,7 @@ from lxml import etree
 
 import sadm
 from benchmarks import fits_fields
+from fits_wrappers.model import Identity
 from tests import samples
 from tests.helpers import CORPUS, ROOT, cli, expected, needs, needs_corpus
 from tests.samples import write_tree
@@ -111,8 +112,7 @@ def test_statuses_of_identification():
         return etree.fromstring(sadm.fits_xml(record))[0].get("status")
 
     assert status() == "UNKNOWN"
-    one = {"format": "One", "mime": "application/octet-stream", "tools": ["siegfried"]}
-    record = sadm.Record(**record.model_dump() | {"identity": one})
+    record.identity = Identity(format="One", mime="application/octet-stream", tools=["siegfried"])
     assert status() == "PARTIAL"
     record.identity.mime = "a/b"
     assert status() == "SINGLE_RESULT"

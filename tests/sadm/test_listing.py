@@ -6,6 +6,7 @@ import pikepdf
 import pytest
 
 import sadm
+from fits_wrappers.model import Identity, Problem
 from sadm import Record, Selection, listing
 from tests import samples
 from tests.helpers import cli, fill
@@ -56,7 +57,7 @@ def test_filters(found, store):
 
 
 def test_conflicting_and_failed():
-    crash = [{"kind": "crash", "tool": "a", "message": "died"}]
+    crash = [Problem("crash", "a", "died")]
     fill(
         "sadm.db", [Record(uri="file:///a", conflict=True), Record(uri="file:///b", problems=crash)]
     )
@@ -93,7 +94,7 @@ def test_a_filter_that_makes_no_sense(option, value, words):
 
 
 def test_csv_keeps_text_as_text():
-    identity = {"format": "=1+1", "mime": "@a/b", "tools": ["a"]}
+    identity = Identity(format="=1+1", mime="@a/b", tools=["a"])
     fill("sadm.db", [Record(uri="file:///a%2C%22b%0A", identity=identity)])
     (row,) = csv.DictReader(io.StringIO(cli("list", "--format", "csv").stdout))
     assert (row["path"], row["format"], row["mime"]) == ('/a,"b\n', "'=1+1", "'@a/b")

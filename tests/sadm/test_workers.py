@@ -8,8 +8,11 @@ import zlib
 from pathlib import Path
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import sadm
+from sadm.ingestion.batching import tapered
 from tests import samples
 from tests.helpers import SADM, catalogued, children_of, marked, needs
 from tests.samples import write_tree
@@ -160,3 +163,11 @@ def test_a_bomb_meets_a_stated_limit(name, make):
     assert record.problems[0].kind == "limit"
     assert not {"timeout", "memory", "crash"} & {problem.kind for problem in record.problems}
     assert record.validity == "unchecked"
+
+
+@given(st.lists(st.integers(1, 100), max_size=8), st.integers(1, 6))
+def test_tapering_keeps_every_file_and_ends_small(lengths, workers):
+    numbers = iter(range(sum(lengths)))
+    cut = list(tapered(([next(numbers) for _ in range(n)] for n in lengths), workers))
+    assert [number for batch in cut for number in batch] == list(range(sum(lengths)))
+    assert all(0 < len(batch) <= 8 for batch in cut[-1:])
