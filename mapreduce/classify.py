@@ -12,6 +12,8 @@ from pipelines.totals import Totals, merge
 class ClassifyJob(BlockJob):
     """Settings: `window`, `store`, and `reader(store, block, facts)`, which yields pages."""
 
+    FOLDS = True
+
     @cached_property
     def totals(self) -> Totals:
         return Totals(measures(*self.settings["window"]))

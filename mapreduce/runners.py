@@ -4,7 +4,9 @@ import json
 import logging
 import os
 import sys
+import threading
 from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, Literal
 
@@ -12,9 +14,11 @@ from mrjob.step import StepFailedException
 
 from mapreduce import spark
 from mapreduce.errors import JobError
+from mapreduce.inbox import Inbox
 from mapreduce.job import BlockJob
+from mapreduce.mpi import Mpi
 
-Runner = Literal["inline", "local", "spark", "hadoop"]
+Runner = Literal["inline", "local", "spark", "hadoop", "mpi"] | Mpi
 
 logging.getLogger("mrjob").addHandler(logging.NullHandler())
 
@@ -23,15 +27,52 @@ def run(
     job_class: type[BlockJob],
     blocks: Sequence[object],
     settings: Mapping[str, Any],
-    runner: Runner,
+    runner: Runner | None,
     scratch: Path,
     master: str | None = None,
 ) -> Iterator[tuple[Any, Any]]:
-    """Run one map task per block, keeping all temporary files in the private folder `scratch`."""
-    if runner == "spark":
+    """Run one map task per block, keeping all temporary files in the private folder `scratch`.
+
+    With no `runner` the tasks are threads, and the settings need not be JSON.
+    """
+    if runner is None:
+        yield from _in_threads(job_class, blocks, settings)
+    elif isinstance(runner, Mpi):
+        from mapreduce.mpi import launch, ranks
+
+        tuning = int(runner.send_size), runner.ratio, runner.overlap
+        yield from launch.run(ranks.Orders(job_class, settings, *tuning), blocks, scratch)
+    elif runner == "spark":
         with spark.session(master, scratch) as context:
             yield from spark.run(job_class, blocks, settings, context)
-        return
+    else:
+        yield from _by_mrjob(job_class, blocks, settings, runner, scratch)
+
+
+def _in_threads(
+    job_class: type[BlockJob], blocks: Sequence[object], settings: Mapping[str, Any]
+) -> Iterator[tuple[Any, Any]]:
+    inbox, lock = Inbox(job_class.given(settings)), threading.Lock()
+
+    def map_block(block: tuple[int, object]) -> None:
+        for pair in job_class.given(settings).map_pairs([block]):
+            with lock:
+                inbox.add([pair])
+
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as threads:
+        # A lone block may be hours of work, and only this thread hears Ctrl-C.
+        list((threads.map if blocks[1:] else map)(map_block, enumerate(blocks)))
+        for pairs in threads.map(inbox.reduce, inbox.keys):
+            yield from pairs
+
+
+def _by_mrjob(
+    job_class: type[BlockJob],
+    blocks: Sequence[object],
+    settings: Mapping[str, Any],
+    runner: str,
+    scratch: Path,
+) -> Iterator[tuple[Any, Any]]:
     (scratch / "settings.json").write_text(json.dumps(settings), encoding="utf-8")
     # A file for each block, since mrjob's own runners ignore split sizes but never join files.
     (scratch / "blocks").mkdir()

@@ -5,12 +5,11 @@ import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from importlib.util import find_spec
 from pathlib import Path
 from shutil import which
 from typing import TYPE_CHECKING, Any
 
-from mapreduce.errors import JobError
+from mapreduce.errors import JobError, require
 
 if TYPE_CHECKING:
     from mapreduce.job import BlockJob
@@ -19,8 +18,7 @@ Pair = tuple[Any, Any]
 
 
 def check_installed() -> None:
-    if not find_spec("pyspark"):
-        raise JobError("Spark is an extra: run `pip install '.[spark]'` in sadm's folder")
+    require("spark", "pyspark")
     if not which("java") and "JAVA_HOME" not in os.environ:
         raise JobError("Spark needs Java 17 or later: run `apt install default-jre-headless`")
 
@@ -59,16 +57,13 @@ def run(
     settings, with the store's password, in each worker's.
     """
 
-    def job() -> Any:
-        made = job_class([])
-        made.settings = settings
-        return made
-
     def reduce(groups: Iterable[Pair]) -> Iterable[Pair]:
         pairs = ((key, value) for key, values in groups for value in values)
-        return list(job().reduce_pairs(pairs))
+        return list(job_class.given(settings).reduce_pairs(pairs))
 
     tasks = context.parallelize(list(enumerate(blocks)), len(blocks))
-    mapped = tasks.mapPartitions(lambda pairs: job().map_pairs(pairs))
+    mapped = tasks.mapPartitions(lambda pairs: job_class.given(settings).map_pairs(pairs))
+    if not job_class.reduces():
+        return list(mapped.collect())
     reducers = min(len(blocks), context.defaultParallelism)
     return list(mapped.groupByKey(reducers).mapPartitions(reduce).collect())

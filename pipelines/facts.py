@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-Table = Literal["records", "changes"]
+Table = Literal["records", "changes", "results"]
 CATEGORIES = ("document", "image", "audio", "video", "other")
 KEY = "_id"  # a record's URI; a change's key starts with it
 STORED = "stored"  # the size of the stored document
@@ -53,7 +53,21 @@ class Change(NamedTuple):
     at: int  # seconds since 1970
 
 
-COLUMNS: dict[Table, tuple[str, ...]] = {"records": Facts._fields, "changes": Change._fields}
+class Outcome(NamedTuple):
+    """Of what was worked out from one file, such as its text or a module's results."""
+
+    uri: str
+    version: str  # of the file and of the work; empty if it must be done again
+    error: str
+    size: int  # a measure of the work that it gives a later job
+    pieces: int  # the further rows that a large value runs on in
+
+
+COLUMNS: dict[Table, tuple[str, ...]] = {
+    "records": Facts._fields,
+    "changes": Change._fields,
+    "results": Outcome._fields,
+}
 
 
 def size_class(size: int) -> int:

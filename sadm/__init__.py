@@ -6,49 +6,66 @@ from typing import TYPE_CHECKING, Any
 from sadm.errors import SadmError, UsageError
 
 if TYPE_CHECKING:
+    from mapreduce.mpi import Mpi
     from pipelines.figures import Classification
     from sadm.bench.blocks import BlockComparison, bench_blocks
     from sadm.classification import classify, read_files, read_xml, run
+    from sadm.content.shelf import Indexed
     from sadm.fits.exporting import dublin_core, examine, fits_xml, write_fits
     from sadm.fits.importing import Imported, import_fits
     from sadm.ingestion.forgetting import forget
     from sadm.ingestion.scan import Ingested, ingest
     from sadm.ingestion.settings import tools
     from sadm.listing import Selection, records, show
+    from sadm.modules.mapping import Mapped, Result, map_files, results
     from sadm.planning.jobs import Plan
     from sadm.planning.planner import plan
     from sadm.record import Record
     from sadm.reporting.page import report
+    from sadm.text.indexing import Counted, index_text, words
+    from sadm.text.searching import Hit, TextIndex, search
     from xml_out.fourv import FileEntry, schema
 
 # Loaded on first use, so that a worker or `sadm --help` pays only for what it needs.
 _HOMES = {
+    "mapreduce.mpi": "Mpi",
     "pipelines.figures": "Classification",
     "sadm.bench.blocks": "BlockComparison bench_blocks",
     "sadm.classification": "classify read_files read_xml run",
+    "sadm.content.shelf": "Indexed",
     "sadm.fits.exporting": "dublin_core examine fits_xml write_fits",
     "sadm.fits.importing": "Imported import_fits",
     "sadm.ingestion.forgetting": "forget",
-    "sadm.ingestion.settings": "tools",
     "sadm.ingestion.scan": "Ingested ingest",
+    "sadm.ingestion.settings": "tools",
     "sadm.listing": "Selection records show",
+    "sadm.modules.mapping": "Mapped Result map_files results",
     "sadm.planning.jobs": "Plan",
     "sadm.planning.planner": "plan",
-    "sadm.reporting.page": "report",
     "sadm.record": "Record",
+    "sadm.reporting.page": "report",
+    "sadm.text.indexing": "Counted index_text words",
+    "sadm.text.searching": "Hit TextIndex search",
     "xml_out.fourv": "FileEntry schema",
 }
 
 __all__ = [
     "BlockComparison",
     "Classification",
+    "Counted",
     "FileEntry",
+    "Hit",
     "Imported",
+    "Indexed",
     "Ingested",
+    "Mapped",
+    "Mpi",
     "Plan",
     "Record",
+    "Result",
     "SadmError",
     "Selection",
+    "TextIndex",
     "UsageError",
     "bench_blocks",
     "classify",
@@ -57,16 +74,21 @@ __all__ = [
     "fits_xml",
     "forget",
     "import_fits",
+    "index_text",
     "ingest",
+    "map_files",
     "plan",
     "read_files",
     "read_xml",
     "records",
     "report",
+    "results",
     "run",
     "schema",
+    "search",
     "show",
     "tools",
+    "words",
     "write_fits",
 ]
 

@@ -11,7 +11,7 @@ from pipelines.figures import Classification, Run
 from pipelines.finish import Settings, finish
 from pipelines.measures import Where
 from sadm import config as configuration
-from sadm import engines
+from sadm import engines, jobs
 from sadm.catalogue import Catalogue, Store, locate, open_catalogue
 from sadm.errors import SadmError, UsageError, check_choice
 from sadm.output import atomic, check_writable
@@ -55,7 +55,9 @@ def classify(
         runner = runner or ("inline" if engine == "mapreduce" else None)
         totals = engines.total(catalogue, parts, settings.window(scans), engine, runner, master)
         seconds = round(time.monotonic() - started, 3)
-        how = Run(engine, catalogue.database, runner, size, len(parts), seconds)
+        how = Run(
+            engine, catalogue.database, str(runner) if runner else None, size, len(parts), seconds
+        )
         result = finish(totals, scans, settings, how, None if folder is None else scope)
 
         def check_undisturbed() -> None:
@@ -115,7 +117,7 @@ def _check(
     store: Store,
     output: PathLike | None,
     engine: str,
-    runner: str | None,
+    runner: "Runner | None",
     master: str | None,
     block_size: str | int | None,
     config: PathLike | None,
@@ -123,7 +125,7 @@ def _check(
 ) -> tuple[int | None, Settings]:
     """Find fault with the request before any long work. Gives the block size and the settings."""
     check_choice("engine", engine, engines.ENGINES)
-    engines.check_runner(runner, master, store)
+    jobs.check_runner(runner, master, store)
     if runner is not None and engine != "mapreduce":
         raise UsageError("a runner is for the MapReduce engine: add --engine mapreduce")
     size = None if runner in (None, "inline") else engines.SHARED_OUT

@@ -1,28 +1,26 @@
 """The two ways to total the measures over a catalogue's blocks."""
 
-import os
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from mapreduce.errors import JobError
 from pipelines import stages
-from pipelines.facts import COLUMNS, STORED
+from pipelines.facts import STORED, Table
 from pipelines.measures import Block, Measure, measures
 from pipelines.totals import Group, Totals
-from sadm.catalogue import Catalogue, Store, locate
-from sadm.errors import SadmError, UsageError, check_choice, check_master
+from sadm import jobs
+from sadm.catalogue import Catalogue
+from sadm.errors import UsageError
 from sadm.ingestion.pool import cores
 from sadm.paths import end_of
-from sadm.scratch import scratch_folder
 from sadm.units import parse_size
 
 if TYPE_CHECKING:
     from mapreduce.runners import Runner
 
 ENGINES = ("mongo", "mapreduce")
-RUNNERS = ("inline", "local", "spark", "hadoop")
+_MEASURED: tuple[Table, ...] = ("records", "changes")
 MAX_BLOCKS = 100_000
 SHARED_OUT = 256 << 20  # the block size where tasks run side by side, unless one is asked for
 
@@ -34,19 +32,9 @@ def block_bytes(given: str | int) -> int:
     return size
 
 
-def check_runner(runner: str | None, master: str | None, store: Store) -> None:
-    if runner is not None:
-        check_choice("runner", runner, RUNNERS)
-    check_master(runner, master)
-    if runner == "hadoop" and os.path.isabs(locate(store)):
-        raise UsageError(
-            "Hadoop's tasks cannot reach an embedded catalogue: give a MongoDB --store"
-        )
-
-
 def blocks(catalogue: Catalogue, folder: str, size: int | None) -> list[Block]:
     """Cut the rows under `folder` into runs of at most `size` stored bytes, or of one row."""
-    wholes = (Block(table, folder, end_of(folder)) for table in COLUMNS)
+    wholes = (Block(table, folder, end_of(folder)) for table in _MEASURED)
     return _few(block for whole in wholes for block in _cut(catalogue, whole, size))
 
 
@@ -112,7 +100,6 @@ def by_mapreduce(
     runner: "Runner",
     master: str | None = None,
 ) -> Totals:
-    from mapreduce import runners
     from mapreduce.classify import ClassifyJob
 
     totals = Totals(measures(*window))
@@ -121,11 +108,7 @@ def by_mapreduce(
         "store": catalogue.location,
         "window": window,
     }
-    try:
-        with scratch_folder() as scratch:
-            for name, groups in runners.run(ClassifyJob, parts, settings, runner, scratch, master):
-                for key, outputs in groups:
-                    totals.add(name, tuple(key), outputs)
-    except JobError as error:
-        raise SadmError(f"the MapReduce job failed: {error}") from None
+    for name, groups in jobs.run(ClassifyJob, parts, settings, runner, master):
+        for key, outputs in groups:
+            totals.add(name, tuple(key), outputs)
     return totals

@@ -2,6 +2,8 @@
 
 from collections.abc import Collection
 
+from mapreduce.errors import missing
+
 
 class SadmError(Exception):
     """The work could not be done."""
@@ -20,6 +22,16 @@ def check_choice(what: str, given: object, choices: Collection[str]) -> None:
         raise UsageError(f"unknown {what} {given!r}: choose from {', '.join(choices)}")
 
 
-def check_master(runner: str | None, master: str | None) -> None:
+def check_master(runner: object, master: str | None) -> None:
     if master is not None and runner != "spark":
         raise UsageError("a master is for Spark: add --runner spark")
+
+
+def check_extra(extra: str, *modules: str) -> None:
+    if message := missing(extra, *modules):
+        raise SadmError(message)
+
+
+def check_count(what: str, given: int) -> None:
+    if given < 1:
+        raise UsageError(f"{what} must be at least 1, not {given}")

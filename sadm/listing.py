@@ -1,6 +1,6 @@
 """Look at records."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
@@ -9,6 +9,7 @@ from fits_wrappers import formats
 from pipelines import stages
 from pipelines.facts import CATEGORIES, KEY
 from pipelines.measures import Operator, Where
+from pipelines.totals import Row
 from sadm.catalogue import Catalogue, Store, open_catalogue
 from sadm.catalogue.base import DOCUMENT
 from sadm.errors import SadmError, check_choice
@@ -68,6 +69,19 @@ class Selection:
         if where or self.unreadable or self.duplicates:  # these say nothing of a link or a device
             where.append(Where("kind", "eq", "unreadable" if self.unreadable else "file"))
         return where + under(EVERYWHERE if self.folder is None else folder_uri(self.folder))
+
+    def rows(self, catalogue: Catalogue, columns: Sequence[str] = ()) -> Iterator[Row]:
+        """These facts and the key of each chosen record, in the order of the keys."""
+        where = self.conditions(catalogue)
+        if not self.duplicates:
+            return catalogue.rows("records", where, columns)
+        shared = {found.digest for found in duplicate_sets(catalogue, where)}
+        rows = catalogue.rows("records", where, ["digest", *columns])
+        return (row[1:] for row in rows if row[0] in shared)
+
+    def keys(self, catalogue: Catalogue) -> set[str] | None:
+        """None stands for all."""
+        return None if self == Selection() else {key for (key,) in self.rows(catalogue)}
 
 
 def _of_type(catalogue: Catalogue, given: str) -> Where:
@@ -129,13 +143,7 @@ def _duplicates(catalogue: Catalogue, where: list[Where]) -> Iterator[bytes]:
     for start in range(0, len(digests), _DIGESTS_AT_ONCE):
         chosen = Where("digest", "in", digests[start : start + _DIGESTS_AT_ONCE])
         keys = [key for _, key in sorted(catalogue.rows("records", [*where, chosen], ["digest"]))]
-        for at in range(0, len(keys), 200):
-            some = keys[at : at + 200]
-            found = {
-                key: body
-                for body, key in catalogue.rows("records", [Where(KEY, "in", some)], [DOCUMENT])
-            }
-            yield from (found[key] for key in some if key in found)
+        yield from (body for body, _ in catalogue.look_up("records", keys, [DOCUMENT]))
 
 
 def show(file: PathLike, *, store: Store = None) -> Record:

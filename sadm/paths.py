@@ -70,3 +70,20 @@ def reach(path: bytes) -> Iterator[tuple[bytes, int | None]]:
     finally:
         if fd is not None:
             os.close(fd)
+
+
+def reading_flags(found: os.stat_result, follow: bool) -> int:
+    """For opening a regular file. They guard against a pipe or a link that has taken its place."""
+    flags = os.O_RDONLY | os.O_NONBLOCK | os.O_NOCTTY | (0 if follow else os.O_NOFOLLOW)
+    return flags | (os.O_NOATIME if found.st_uid == os.geteuid() else 0)
+
+
+class Located:
+    """For a result that is about one file."""
+
+    uri: str
+
+    @property
+    def path(self) -> str:
+        """The exact path, as `open` takes it."""
+        return os.fsdecode(from_uri(self.uri))

@@ -23,7 +23,7 @@ def read(source: Source, mime: str, profile: Profile) -> Report:
     report = Report()
     if formats.is_a(mime, "application/rtf", "application/postscript"):
         return report  # text to a parser, but not to a reader
-    encoding = chardet.detect(next(filter(_is_telling, source.chunks()), source.head))["encoding"]
+    encoding = encoding_of(source)
     if encoding is None:
         return report
     start = source.head.decode(encoding, "replace")
@@ -45,6 +45,10 @@ def read(source: Source, mime: str, profile: Profile) -> Report:
     if profile == "full":
         text_checks.check(source, mime, encoding, report)
     return report
+
+
+def encoding_of(source: Source) -> str | None:
+    return chardet.detect(next(filter(_is_telling, source.chunks()), source.head))["encoding"]
 
 
 def _is_telling(chunk: bytes) -> bool:

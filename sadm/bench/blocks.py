@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 
 from pipelines.facts import CATEGORIES
 from pipelines.measures import Block
-from sadm import config, engines
+from sadm import config, engines, jobs
 from sadm.bench import chart
 from sadm.bench import synthetic as invented
 from sadm.catalogue import Catalogue, Store, open_catalogue, throwaway
@@ -64,7 +64,7 @@ def bench_blocks(
 ) -> BlockComparison:
     """Time the catalogue, or `synthetic` invented records. `out` gets a CSV file and charts."""
     sizes = sorted({engines.block_bytes(size) for size in block_sizes})
-    engines.check_runner(runner, master, store)
+    jobs.check_runner(runner, master, store)
     if repeats < 1 or not sizes or (synthetic is not None and synthetic < 1):
         raise UsageError("there must be at least one repeat, one block size and one record")
     try:

@@ -1,12 +1,13 @@
 """What a store must do."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
-from itertools import chain
+from itertools import chain, islice
+from pathlib import Path
 from typing import Any, NamedTuple
 
-from pipelines.facts import KEY, Change, Facts, Table
+from pipelines.facts import KEY, Change, Facts, Outcome, Table
 from pipelines.history import Scan
 from pipelines.measures import Where
 from pipelines.stages import Stage
@@ -25,10 +26,24 @@ class Stored(NamedTuple):
     body: bytes
 
 
+class Kept(NamedTuple):
+    """The same for a result."""
+
+    key: str
+    facts: Outcome
+    body: bytes
+
+
+def about(where: Sequence[Where]) -> list[Where]:
+    """Bounds on the keys of records, as bounds on the files that results are about."""
+    return [bound._replace(fact="uri") for bound in where]
+
+
 class Catalogue(ABC):
     database: str  # what does the work: "sqlite" or "mongodb"
     location: str  # may hold a password
     name: str  # safe to show
+    index_folder: Path  # where the indexes that are built from it lie
     own_files: tuple[str, ...] = ()
 
     @abstractmethod
@@ -43,8 +58,12 @@ class Catalogue(ABC):
         """Turn the database's exceptions into ours."""
 
     @abstractmethod
-    def writing(self) -> AbstractContextManager[None]:
-        """Be the only writer, or raise `self.in_use()`."""
+    def writing(self, work: str = "") -> AbstractContextManager[None]:
+        """Be the only writer of records, or of the named work's results, or raise `in_use`."""
+
+    @abstractmethod
+    def revision(self) -> str:
+        """A token that changes whenever a record does."""
 
     @abstractmethod
     def busy(self) -> bool:
@@ -79,7 +98,11 @@ class Catalogue(ABC):
 
     @abstractmethod
     def delete(self, where: Sequence[Where], scans: Sequence[Scan]) -> int:
-        """Drop the records and changes within bounds on the key, and `scans`. Count the records."""
+        """Drop `scans`, and all about the files within bounds on the key. Count the records."""
+
+    @abstractmethod
+    def keep(self, results: Sequence[Kept], removed: Sequence[str] = ()) -> None:
+        """Put and delete results by key, in order."""
 
     def pages(
         self, table: Table, where: Sequence[Where], columns: Sequence[str]
@@ -98,8 +121,16 @@ class Catalogue(ABC):
     def rows(self, table: Table, where: Sequence[Where], columns: Sequence[str]) -> Iterator[Row]:
         return chain.from_iterable(self.pages(table, where, columns))
 
-    def in_use(self) -> SadmError:
-        return SadmError(f"an ingest is writing to {self.name}: try again when it has ended")
+    def look_up(self, table: Table, keys: Iterable[str], columns: Sequence[str]) -> Iterator[Row]:
+        """The rows that have these keys, in the order given."""
+        rest = iter(keys)
+        while some := list(islice(rest, 199)):
+            found = {row[-1]: row for row in self.rows(table, [Where(KEY, "in", some)], columns)}
+            yield from (found[key] for key in some if key in found)
+
+    def in_use(self, work: str = "") -> SadmError:
+        writer = f"another `sadm {work}`" if work else "an ingest"
+        return SadmError(f"{writer} is writing to {self.name}: try again when it has ended")
 
     def missing(self) -> SadmError:
         return SadmError(f"there is no catalogue at {self.name}: run `sadm ingest DIR` first")

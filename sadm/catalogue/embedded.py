@@ -8,7 +8,10 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import asdict
+from pathlib import Path
+from secrets import token_hex
 from typing import Any
+from urllib.parse import quote
 
 from pipelines import stages
 from pipelines.facts import COLUMNS, STORED, Change, Table
@@ -16,7 +19,7 @@ from pipelines.history import Scan
 from pipelines.measures import Where
 from pipelines.totals import Row
 from sadm.catalogue import sql
-from sadm.catalogue.base import DOCUMENT, FORMAT, Catalogue, Stored
+from sadm.catalogue.base import DOCUMENT, FORMAT, Catalogue, Kept, Stored, about
 from sadm.errors import SadmError
 from sadm.paths import shown, to_uri
 
@@ -31,6 +34,7 @@ _SCHEMA = [
     ),
     "CREATE TABLE documents (uri TEXT PRIMARY KEY, body BLOB NOT NULL)",
     "CREATE TABLE scans (number INTEGER PRIMARY KEY, body TEXT NOT NULL)",
+    "CREATE TABLE revision AS SELECT '' AS token",
     f"PRAGMA application_id = {APPLICATION_ID}",
     f"PRAGMA user_version = {FORMAT}",
 ]
@@ -49,7 +53,8 @@ class Embedded(Catalogue):
     def __init__(self, path: str) -> None:
         self.location, self.name = path, shown(path)
         self._lock = f"{path}-lock"
-        self.own_files = (path, f"{path}-journal", self._lock)
+        self.index_folder = Path(f"{path}-indexes")
+        self.own_files = (path, f"{path}-journal", self._lock, str(self.index_folder))
         self._db = sqlite3.connect(":memory:")
 
     def _open(self) -> sqlite3.Connection:
@@ -107,11 +112,13 @@ class Embedded(Catalogue):
             yield
 
     @contextmanager
-    def writing(self) -> Iterator[None]:
+    def writing(self, work: str = "") -> Iterator[None]:
+        path = str(self.index_folder / f"{quote(work, '')}.lock") if work else self._lock
         # A file of its own: closing any descriptor of the database would drop SQLite's locks.
         for _ in range(20):  # `busy` holds the lock for a moment too
             try:
-                lock = open(self._lock, "ab")  # noqa: SIM115
+                Path(path).parent.mkdir(0o700, exist_ok=True)
+                lock = open(path, "ab")  # noqa: SIM115
             except OSError as error:
                 raise SadmError(f"cannot write beside {self.name}: {error.strerror}") from None
             with lock:
@@ -121,10 +128,16 @@ class Embedded(Catalogue):
                         yield
                     finally:
                         with suppress(OSError):
-                            os.unlink(self._lock)
+                            os.unlink(path)
                     return
             time.sleep(0.01)
-        raise self.in_use()
+        raise self.in_use(work)
+
+    def revision(self) -> str:
+        return str(self._db.execute("SELECT token FROM revision").fetchone()[0])
+
+    def _revise(self) -> None:
+        self._db.execute("UPDATE revision SET token = ?", [token_hex(8)])
 
     def busy(self) -> bool:
         with suppress(FileNotFoundError), open(self._lock, "rb") as lock:
@@ -135,7 +148,7 @@ class Embedded(Catalogue):
         self, table: Table, where: Sequence[Where], columns: Sequence[str], limit: int
     ) -> list[Row]:
         clause, parameters = sql.condition(stages.match(where))
-        body = "(SELECT body FROM documents WHERE uri = _id)"
+        body = "(SELECT body FROM documents WHERE documents.uri = _id)"
         selected = ", ".join(body if name == DOCUMENT else sql.column(name) for name in columns)
         query = f"SELECT {selected} FROM {table} WHERE {clause} ORDER BY _id LIMIT {limit}"
         return self._db.execute(query, parameters).fetchall()
@@ -166,20 +179,34 @@ class Embedded(Catalogue):
                 _PUT["changes"],
                 [(k, _CHANGE_BYTES + len(k + c.root), *c) for k, c in (changes or {}).items()],
             )
-            many(_PUT["records"], [(key, len(body), *facts) for key, facts, body in records])
-            many("REPLACE INTO documents VALUES (?, ?)", [(key, body) for key, _, body in records])
-            many("DELETE FROM records WHERE _id = ?", [(key,) for key in removed])
-            many("DELETE FROM documents WHERE uri = ?", [(key,) for key in removed])
+            self._put("records", records, removed)
+            if records or removed:
+                self._revise()
+
+    def keep(self, results: Sequence[Kept], removed: Sequence[str] = ()) -> None:
+        with self._transaction():
+            self._put("results", results, removed)
+
+    def _put(self, table: Table, rows: Sequence[Stored | Kept], removed: Sequence[str]) -> None:
+        many = self._db.executemany
+        many(_PUT[table], [(key, len(body), *facts) for key, facts, body in rows])
+        many("REPLACE INTO documents VALUES (?, ?)", [(key, body) for key, _, body in rows])
+        many(f"DELETE FROM {table} WHERE _id = ?", [(key,) for key in removed])
+        many("DELETE FROM documents WHERE uri = ?", [(key,) for key in removed])
 
     def delete(self, where: Sequence[Where], scans: Sequence[Scan]) -> int:
-        clause, parameters = sql.condition(stages.match(where))
         with self._transaction():
-            run = self._db.execute
-            keys = f"SELECT _id FROM records WHERE {clause}"
-            run(f"DELETE FROM documents WHERE uri IN ({keys})", parameters)
-            run(f"DELETE FROM changes WHERE {clause}", parameters)
+            self._revise()
             self._db.executemany("DELETE FROM scans WHERE number = ?", [(s.number,) for s in scans])
-            return run(f"DELETE FROM records WHERE {clause}", parameters).rowcount
+            self._drop("results", about(where))
+            self._drop("changes", where)
+            return self._drop("records", where)
+
+    def _drop(self, table: Table, where: Sequence[Where]) -> int:
+        clause, parameters = sql.condition(stages.match(where))
+        rows = f"FROM {table} WHERE {clause}"
+        self._db.execute(f"DELETE FROM documents WHERE uri IN (SELECT _id {rows})", parameters)
+        return self._db.execute(f"DELETE {rows}", parameters).rowcount
 
 
 def _try_lock(fd: int, mode: int) -> bool:

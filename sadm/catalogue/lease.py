@@ -33,14 +33,14 @@ def _birth(pid: int) -> str | None:
 
 
 class Lease:
-    def __init__(self, collection: Collection[Any]) -> None:
-        self._collection = collection
-        self._mine = {"_id": "writer", "token": secrets.token_hex(8)}
+    def __init__(self, collection: Collection[Any], name: str = "writer") -> None:
+        self._collection, self._name = collection, name
+        self._mine = {"_id": self._name, "token": secrets.token_hex(8)}
 
     def _holder(self) -> tuple[Any, bool]:
         """The lease on record, and whether it still counts. Only the server's clock is read."""
         age = {"$addFields": {"age": {"$subtract": ["$$NOW", "$renewed"]}}}
-        found = next(self._collection.aggregate([{"$match": {"_id": "writer"}}, age]), None)
+        found = next(self._collection.aggregate([{"$match": {"_id": self._name}}, age]), None)
         if found is None or found["age"] > SECONDS * 1000:
             return found, False
         # Another user's processes may be hidden from us, so only our own are known to be dead.
@@ -61,7 +61,7 @@ class Lease:
         _IN_USE.add(self._mine["token"])
         try:
             self._collection.update_one(
-                {"_id": "writer", "token": holder["token"] if holder else ""},
+                {"_id": self._name, "token": holder["token"] if holder else ""},
                 {"$set": me | {"token": self._mine["token"]}, "$currentDate": {"renewed": True}},
                 upsert=True,
             )

@@ -1,11 +1,14 @@
-"""The catalogue in MongoDB: the collections `records`, `changes`, `scans` and `sadm`."""
+"""The catalogue in MongoDB: the collections `records`, `changes`, `results`, `scans` and `sadm`."""
 
+import hashlib
+import os
 import re
 import time
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
+from pathlib import Path
 from secrets import token_hex
 from typing import Any, TypeVar
 from urllib.parse import unquote, urlsplit
@@ -18,7 +21,7 @@ from pipelines.facts import KEY, STORED, Change, Table
 from pipelines.history import Scan
 from pipelines.measures import Where
 from pipelines.totals import Row
-from sadm.catalogue.base import DOCUMENT, FORMAT, Catalogue, Stored
+from sadm.catalogue.base import DOCUMENT, FORMAT, Catalogue, Kept, Stored, about
 from sadm.catalogue.lease import Lease
 from sadm.errors import SadmError, UsageError
 
@@ -42,6 +45,9 @@ class Mongo(Catalogue):
             *re.findall(r"(?i)(?:password=|token:)([^&,]+)", uri),
         ]
         self._secrets = {form for s in secrets if s for form in (s, unquote(s))}
+        home = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
+        self.index_folder = Path(home, "sadm", hashlib.sha256(self.name.encode()).hexdigest()[:16])
+        self.own_files = (str(self.index_folder),)
         self._lease: Lease | None = None
         defaults: dict[str, Any] = {
             k: v for k, v in _DEFAULTS.items() if k.lower() not in uri.lower()
@@ -120,13 +126,29 @@ class Mongo(Catalogue):
                 time.sleep(0.5)
 
     @contextmanager
-    def writing(self) -> Iterator[None]:
-        lease = Lease(self._db["sadm"])
+    def writing(self, work: str = "") -> Iterator[None]:
+        lease = Lease(self._db["sadm"], work or "writer")
         if not self._retry(lease.take):
-            raise self.in_use()
+            raise self.in_use(work)
         with lease.kept():
-            self._lease = lease
+            self._lease = self._lease if work else lease
             yield
+
+    def revision(self) -> str:
+        found = self._retry(lambda: self._db["sadm"].find_one({KEY: "revision"}))
+        return str(found["token"]) if found else ""
+
+    @contextmanager
+    def _revising(self, needed: bool = True) -> Iterator[None]:
+        """Before, in case we die halfway; after, for whoever read the token in between."""
+
+        def revise() -> None:
+            if needed:
+                self._bulk("sadm", [_put("revision", {"token": token_hex(8)})])
+
+        revise()
+        yield
+        revise()
 
     def busy(self) -> bool:
         return self._retry(Lease(self._db["sadm"]).is_held)
@@ -165,30 +187,38 @@ class Mongo(Catalogue):
         removed: Sequence[str] = (),
         changes: Mapping[str, Change] | None = None,
     ) -> None:
-        def put(key: object, document: Mapping[str, Any]) -> ReplaceOne[Any]:
-            return ReplaceOne({KEY: key}, document, upsert=True)
-
         if self._lease and not self._retry(self._lease.renew):
             raise SadmError(f"another ingest took over {self.name} while this one was stalled")
         # A lone server has no transactions, so the order keeps the promise: a change whose record
         # was not written is found again, and replaces itself.
         steps: list[tuple[str, list[Any]]] = [
-            ("scans", [put(scan.number, asdict(scan) | {"finished": False})] if scan else []),
-            ("changes", [put(key, {"facts": c._asdict()}) for key, c in (changes or {}).items()]),
-            ("records", [put(key, RawBSONDocument(body)) for key, _, body in records]),
+            ("scans", [_put(scan.number, asdict(scan) | {"finished": False})] if scan else []),
+            ("changes", [_put(key, {"facts": c._asdict()}) for key, c in (changes or {}).items()]),
+            ("records", [_put(key, RawBSONDocument(body)) for key, _, body in records]),
             ("records", [DeleteOne({KEY: key}) for key in removed]),
-            ("scans", [put(scan.number, asdict(scan))] if scan and scan.finished else []),
+            ("scans", [_put(scan.number, asdict(scan))] if scan and scan.finished else []),
         ]
-        for name, operations in steps:
-            if operations:
+        with self._revising(bool(records or removed)):
+            for name, operations in steps:
                 self._bulk(name, operations)
 
-    def _bulk(self, name: str, operations: list[Any]) -> None:
-        self._retry(lambda: self._db[name].bulk_write(operations, ordered=False))
+    def keep(self, results: Sequence[Kept], removed: Sequence[str] = ()) -> None:
+        puts = [_put(key, RawBSONDocument(body)) for key, _, body in results]
+        self._bulk("results", [*puts, *(DeleteOne({KEY: key}) for key in removed)], ordered=True)
+
+    def _bulk(self, name: str, operations: list[Any], ordered: bool = False) -> None:
+        if operations:
+            self._retry(lambda: self._db[name].bulk_write(operations, ordered=ordered))
 
     def delete(self, where: Sequence[Where], scans: Sequence[Scan]) -> int:
         query, numbers = stages.match(where), [scan.number for scan in scans]
-        count = self._retry(lambda: self._db["records"].delete_many(query).deleted_count)
+        with self._revising():
+            count = self._retry(lambda: self._db["records"].delete_many(query).deleted_count)
+        self._retry(lambda: self._db["results"].delete_many(stages.match(about(where))))
         self._retry(lambda: self._db["changes"].delete_many(query))
         self._retry(lambda: self._db["scans"].delete_many({KEY: {"$in": numbers}}))
         return count
+
+
+def _put(key: object, document: Mapping[str, Any]) -> ReplaceOne[Any]:
+    return ReplaceOne({KEY: key}, document, upsert=True)

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from sadm.cli import bench, classify, fits, ingest, plan, records
+from sadm.cli import bench, classify, content, fits, ingest, plan, records
 from sadm.cli.options import show_version
 from sadm.errors import SadmError
 
@@ -25,10 +25,15 @@ app.command()(plan.plan)
 app.command()(plan.report)
 app.command("list")(records.list_records)
 app.command()(records.show)
+app.command("map")(content.map_files)
+app.command()(content.results)
+app.command()(content.search)
+app.command()(content.words)
 app.command()(ingest.forget)
 app.command()(fits.fits)
 app.command("import")(fits.import_fits)
 app.command()(fits.tools)
+app.add_typer(content.index, name="index")
 app.add_typer(bench.app, name="bench")
 
 

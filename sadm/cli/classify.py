@@ -7,7 +7,7 @@ import typer
 
 import sadm
 from sadm.cli.ingest import conclude, progress_bar, reading, say
-from sadm.cli.options import Given, Master, Runner, Store, choice, flag, groups, text
+from sadm.cli.options import Folder, Given, Store, choice, flag, groups, launching, text
 
 if TYPE_CHECKING:
     from sadm import Classification
@@ -19,8 +19,6 @@ def classifying(
     engine: Annotated[
         Literal["mongo", "mapreduce"], choice("A match-aggregate pipeline, or an mrjob job.")
     ] = "mongo",
-    runner: Runner = None,
-    master: Master = None,
     block_size: Annotated[
         str | None, text("SIZE", "Stored bytes in a block, such as 64MB.  [default: the fastest]")
     ] = None,
@@ -30,27 +28,29 @@ def classifying(
     """The options of `sadm.classify`."""
 
 
-@groups(how=classifying, read=reading)
+@groups(how=classifying, where=launching, read=reading)
 def run(
     folder: Annotated[str, typer.Argument(metavar="DIR")],
     how: Given,
+    where: Given,
     read: Given,
     store: Store = None,
 ) -> None:
     """Ingest a folder, print its four Vs and write 4V XML."""
     with progress_bar() as progress:
-        result = sadm.run(folder, store=store, progress=progress, **how, **read)
+        result = sadm.run(folder, store=store, progress=progress, **how, **where, **read)
     _present(result, how["output"])
 
 
-@groups(how=classifying)
+@groups(how=classifying, where=launching)
 def classify(
     how: Given,
-    folder: Annotated[str | None, typer.Argument(metavar="[DIR]")] = None,
+    where: Given,
+    folder: Folder = None,
     store: Store = None,
 ) -> None:
     """Print the four Vs of the catalogue and write 4V XML."""
-    _present(sadm.classify(folder, store=store, **how), how["output"])
+    _present(sadm.classify(folder, store=store, **how, **where), how["output"])
 
 
 def _present(result: "Classification", output: str) -> None:

@@ -8,7 +8,18 @@ from typing import Annotated, Literal
 import typer
 
 import sadm
-from sadm.cli.options import Given, Master, Store, Workers, choice, flag, groups, text
+from sadm.cli.options import (
+    Given,
+    Master,
+    Memory,
+    Store,
+    Timeout,
+    Workers,
+    choice,
+    flag,
+    groups,
+    text,
+)
 
 
 def reading(
@@ -27,10 +38,8 @@ def reading(
     follow_links: Annotated[
         bool, flag("--follow-links", "Read what links point to, once each.")
     ] = False,
-    timeout: Annotated[
-        float, text("SECONDS", "The time a tool has for a file, and again for each 100 MB.")
-    ] = 60,
-    memory: Annotated[str, text("SIZE", "The most memory that a worker may use.")] = "2GB",
+    timeout: Timeout = 60,
+    memory: Memory = "2GB",
 ) -> None:
     """The options of `sadm.ingest`."""
 

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 import typer
 
 import sadm
-from sadm.cli.options import Given, Listing, Store, flag, groups, text
+from sadm.cli.options import Folder, Given, Listing, Store, flag, groups, text
 
 
 def selecting(
@@ -34,7 +34,7 @@ def selecting(
 @groups(chosen=selecting)
 def list_records(
     chosen: Given,
-    folder: Annotated[str | None, typer.Argument(metavar="[DIR]")] = None,
+    folder: Folder = None,
     style: Listing = "table",
     store: Store = None,
 ) -> None:

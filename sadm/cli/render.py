@@ -1,26 +1,22 @@
 """Records as a table, JSON lines, CSV or a page of text."""
 
-import csv
-import json
-import os
-import sys
 from collections.abc import Iterable
-from itertools import chain, islice
 from typing import Any
 
 from fits_wrappers.model import Identity
+from sadm.cli import tables
 from sadm.paths import from_uri, printable, shown
 from sadm.record import Record
 from sadm.units import show_instant, show_size
 
-_CSV = "uri path kind size modified sha256 category format mime puid validity problems"
+COLUMNS = ["uri", "path", "kind", "size", "modified", "sha256", "category", "format", "mime"]
+COLUMNS += ["puid", "validity", "problems"]
 
 
 def brief(record: Record) -> dict[str, Any]:
     identity = record.identity
     return {
-        "uri": record.uri,
-        "path": from_uri(record.uri).decode("utf-8", "backslashreplace"),
+        **tables.located(record.uri),
         "kind": record.kind,
         "size": record.size,
         "modified": show_instant(record.modified_ms // 1000),
@@ -36,37 +32,23 @@ def brief(record: Record) -> dict[str, Any]:
 
 
 def listing(records: Iterable[Record], style: str, with_digest: bool = False) -> None:
-    stream = iter(records)
-    stream = chain(list(islice(stream, 1)), stream)  # a bad request fails before any heading
-    if style == "jsonl":
-        for record in stream:
-            print(json.dumps(brief(record) | {"metadata": record.values}))
-    elif style == "csv":
-        sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
-        writer = csv.writer(sys.stdout)
-        writer.writerow(columns := _CSV.split())
-        writer.writerows([cell(row[name]) for name in columns] for row in map(brief, stream))
+    if style == "table":
+        _table(tables.started(records), with_digest)
     else:
-        _table(stream, with_digest)
+        tables.write(map(full if style == "jsonl" else brief, records), style, COLUMNS)
 
 
-def cell(value: object) -> object:
-    """Text that a spreadsheet will not run as a formula."""
-    if isinstance(value, list):
-        value = "; ".join(value)
-    if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")):
-        return f"'{value}"
-    return value
+def full(record: Record) -> dict[str, Any]:
+    return brief(record) | {"metadata": record.values}
 
 
 def _table(records: Iterable[Record], with_digest: bool) -> None:
     row = "{:<10} {:>9}  {:<10} {:<9} {}"
-    here = os.getcwdb().rstrip(b"/") + b"/"
     print(
         "CHECKSUM      " * with_digest + row.format("CATEGORY", "SIZE", "PUID", "VALIDITY", "PATH")
     )
     for record in records:
-        path = shown(from_uri(record.uri).removeprefix(here) or b".")
+        path = tables.nearby(record.uri)
         serious = record.validity == "invalid" or any(p.kind != "error" for p in record.problems)
         note = f"  ({printable(record.findings[0])})" if serious else ""
         columns: tuple[str, ...] = (record.kind, "-", "-", "-")

@@ -11,6 +11,7 @@ from fits_wrappers import registry
 from fits_wrappers.report import Profile
 from sadm.errors import SadmError, UsageError
 from sadm.ingestion import settings
+from sadm.ingestion.job import Job
 from sadm.ingestion.pool import extract_all
 from sadm.ingestion.walk import Entry, Exclusions, Walk
 from sadm.output import atomic, check_writable
@@ -45,7 +46,7 @@ def dublin_core(record: Record) -> bytes:
 def _records(entries: Iterable[Entry], profile: Profile, workers: int | None) -> Iterator[Record]:
     options = settings.options(profile, ("md5",))
     followed = (entry._replace(follow=True) for entry in entries)
-    with closing(extract_all(followed, options, settings.workers(workers))) as batches:
+    with closing(extract_all(map(Job, followed), options, settings.workers(workers))) as batches:
         for results in batches:
             yield from (load(stored.body) for _, stored in results if stored)
 

@@ -17,7 +17,7 @@ from fits_wrappers.source import Source
 from sadm.catalogue import Stored
 from sadm.ingestion.freshness import is_racy, stamp_of
 from sadm.ingestion.job import READ, Job, Options
-from sadm.paths import from_uri, reach, shown
+from sadm.paths import from_uri, reach, reading_flags, shown
 from sadm.record import Record, held_to_dates, store
 
 _ATTEMPTS = 3  # at a file that changes while it is read
@@ -98,10 +98,7 @@ def _read(
             return Record(kind="link", target=target, **basics), stamp, True
         if not stat.S_ISREG(found.st_mode):
             return Record(kind="special", **basics), stamp, True
-        # The flags guard against a pipe or a link that takes the file's place just now.
-        flags = os.O_RDONLY | os.O_NONBLOCK | os.O_NOCTTY | (0 if follow else os.O_NOFOLLOW)
-        flags |= os.O_NOATIME if found.st_uid == os.geteuid() else 0
-        fd = os.open(rest, flags, dir_fd=folder)
+        fd = os.open(rest, reading_flags(found, follow), dir_fd=folder)
     try:
         if stamp_of(os.fstat(fd)) != stamp:
             return Record(size=found.st_size, **basics), "", False

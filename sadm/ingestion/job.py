@@ -2,7 +2,7 @@
 
 import struct
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from fits_wrappers.report import Profile
 from sadm.ingestion.walk import Entry
@@ -22,6 +22,8 @@ class Options:
     memory: int = 2 << 30
     recipe: str = ""
     versions: tuple[tuple[str, str], ...] = ()
+    work: str = "sadm.ingestion.extract:extract"  # what a worker does with a batch
+    task: Any = None  # for that function
 
 
 class Loss(NamedTuple):
@@ -35,3 +37,4 @@ class Loss(NamedTuple):
 class Job(NamedTuple):
     entry: Entry
     losses: tuple[Loss, ...] = ()
+    given: Any = None  # for the function that does the work

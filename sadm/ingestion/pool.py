@@ -19,15 +19,15 @@ from collections.abc import Generator, Iterable
 from contextlib import suppress
 from multiprocessing.connection import Pipe, wait
 from pathlib import Path
+from typing import Any
 
-from sadm.catalogue import Stored
 from sadm.errors import SadmError
 from sadm.ingestion.batching import batches, tapered
 from sadm.ingestion.job import STATUS, Job, Loss, Options
 from sadm.ingestion.walk import Entry
 from sadm.scratch import scratch_folder
 
-Result = tuple[Entry, Stored | None]
+Result = tuple[Entry, Any]
 
 _BATCH_FILES, _BATCH_BYTES = range(16, 97, 8), 24 << 20
 _OUT_OF_MEMORY = re.compile(r"(?i)out of memory|OutOfMemory|MemoryError|bad_alloc|cannot allocate")
@@ -131,10 +131,10 @@ class Worker:
 
 
 def extract_all(
-    entries: Iterable[Entry], options: Options, count: int
+    wanted: Iterable[Job], options: Options, count: int
 ) -> Generator[list[Result], None, None]:
     """Results in any order, from up to `count` workers. Idle spells give empty lists."""
-    fresh = batches(map(Job, entries), lambda job: job.entry.size, _BATCH_FILES, _BATCH_BYTES)
+    fresh = batches(wanted, lambda job: job.entry.size, _BATCH_FILES, _BATCH_BYTES)
     fresh = tapered(fresh, count)
     again: deque[list[Job]] = deque()
     workers: list[Worker] = []

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import closing
 
 from sadm.ingestion.freshness import Known
-from sadm.ingestion.job import Options
+from sadm.ingestion.job import Job, Options
 from sadm.ingestion.ledger import Ledger
 from sadm.ingestion.pool import extract_all
 from sadm.ingestion.walk import Entry
@@ -29,7 +29,7 @@ def read_here(
         for entry, waiting[entry.key] in stale:
             yield entry
 
-    with closing(extract_all(entries(), options, workers)) as batches:
+    with closing(extract_all(map(Job, entries()), options, workers)) as batches:
         for results in batches:
             for entry, stored in results:
                 known = waiting.pop(entry.key)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from fits_wrappers import registry
 from fits_wrappers.report import Profile
-from sadm.errors import SadmError, UsageError, check_choice
+from sadm.errors import SadmError, UsageError, check_choice, check_count
 from sadm.ingestion.freshness import recipe_of
 from sadm.ingestion.job import HASHES, Options
 from sadm.ingestion.pool import cores
@@ -29,11 +29,7 @@ def options(
     for name in names:
         check_choice("hash", name, (*HASHES, "none"))
     chosen = tuple(name for name in HASHES if name in names)
-    if not timeout > 0:
-        raise UsageError(f"the timeout must be more than 0 seconds, not {timeout}")
-    limit = parse_size(memory, "memory limit")
-    if limit < _LEAST_MEMORY:
-        raise UsageError(f"memory limit {memory!r} is too small: the tools need 512MB")
+    limit = limits(timeout, memory).memory
     for tool in registry.TOOLS if profile == "full" else ():
         if not registry.installed(tool):
             raise SadmError(f"the full profile needs {tool.program}: run `{tool.install}`")
@@ -42,9 +38,18 @@ def options(
     return Options(profile, chosen, timeout, limit, recipe, tuple(versions.items()))
 
 
+def limits(timeout: float, memory: str | int) -> Options:
+    if not timeout > 0:
+        raise UsageError(f"the timeout must be more than 0 seconds, not {timeout}")
+    limit = parse_size(memory, "memory limit")
+    if limit < _LEAST_MEMORY:
+        raise UsageError(f"memory limit {memory!r} is too small: the tools need 512MB")
+    return Options(timeout=timeout, memory=limit)
+
+
 def workers(count: int | None) -> int:
-    if count is not None and count < 1:
-        raise UsageError(f"the number of workers must be at least 1, not {count}")
+    if count is not None:
+        check_count("the number of workers", count)
     return count or cores()
 
 

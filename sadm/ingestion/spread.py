@@ -12,9 +12,8 @@ from functools import partial
 from itertools import islice
 
 from fits_wrappers import registry
-from mapreduce import spark
-from mapreduce.errors import JobError
 from pipelines.history import Scan
+from sadm import jobs
 from sadm.catalogue import open_catalogue
 from sadm.errors import SadmError
 from sadm.ingestion.batching import batches
@@ -22,7 +21,6 @@ from sadm.ingestion.job import Options
 from sadm.ingestion.ledger import Ledger
 from sadm.ingestion.reading import Reader, Stale, read_here
 from sadm.paths import from_uri, shown
-from sadm.scratch import scratch_folder
 
 # A few seconds of work, to repay starting a worker.
 _TASK_FILES, _TASK_BYTES = range(100, 2001, 100), 4 << 30
@@ -48,11 +46,8 @@ def on_spark(master: str | None, options: Options) -> Iterator[Reader]:
             ledger.flush()
             advance(sum(map(len, wave)))
 
-    try:
-        with scratch_folder() as scratch, spark.session(master, scratch) as context:
-            yield read
-    except JobError as error:
-        raise SadmError(f"the Spark job failed: {error}") from None
+    with jobs.on_spark(master) as context:
+        yield read
 
 
 def _task(

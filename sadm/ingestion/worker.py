@@ -1,10 +1,11 @@
-"""A long-lived process that extracts batches of files, and shows its supervisor what it is at."""
+"""A long-lived process that works on batches of files, and shows its supervisor what it is at."""
 
 import ctypes
 import gc
 import math
 import mmap
 import os
+import pkgutil
 import resource
 import signal
 import sys
@@ -22,14 +23,13 @@ def main(channel: int, shared: int, parent: int) -> None:
     if os.getppid() != parent:
         return
     os.set_inheritable(channel, False)
+    connection, status = Connection(channel), mmap.mmap(shared, STATUS.size)
     gc.disable()
-    from sadm.ingestion.extract import extract
-
+    options: Options = connection.recv()
+    work = pkgutil.resolve_name(options.work)
     gc.freeze()
     gc.set_threshold(50_000)  # a batch keeps many objects alive, and few of them form cycles
     gc.enable()
-    connection, status = Connection(channel), mmap.mmap(shared, STATUS.size)
-    options: Options = connection.recv()
     # Not RLIMIT_AS: Go and GraalVM reserve far more address space than they use.
     _lower(resource.RLIMIT_DATA, options.memory)
     _lower(resource.RLIMIT_CORE, 0)
@@ -43,7 +43,7 @@ def main(channel: int, shared: int, parent: int) -> None:
 
     while True:
         jobs: list[Job] = connection.recv()
-        results = extract(jobs, options, scratch, announce)
+        results = work(jobs, options, scratch, announce)
         status[:] = STATUS.pack(-1, b"idle", math.inf)
         connection.send(results)
 

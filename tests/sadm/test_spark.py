@@ -73,7 +73,7 @@ def test_a_request_that_no_cluster_could_meet(arguments, words):
 
 
 def test_a_missing_extra_is_named_with_its_install_command(monkeypatch):
-    monkeypatch.setattr("mapreduce.spark.find_spec", lambda name: None)
+    monkeypatch.setattr("mapreduce.errors.find_spec", lambda name: None)
     sadm.ingest(write_tree("tree", {"a": "a"}))
     with pytest.raises(sadm.SadmError, match=r"pip install '\.\[spark\]'"):
         sadm.classify(engine="mapreduce", runner="spark")

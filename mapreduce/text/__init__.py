@@ -1,0 +1,1 @@
+"""Jobs on text: the word count and the inverted index."""

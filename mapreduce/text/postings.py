@@ -1,0 +1,94 @@
+"""Building the inverted index."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from mapreduce import arrays
+from mapreduce.arrays import Array
+from mapreduce.text import columns, weights
+from mapreduce.text.job import TextJob
+
+
+class PostingsJob(TextJob):
+    """Further settings: the number of `documents`, and the `folder` for the reducers' files.
+
+    A block is the number of its first document, and the URIs. Mappers emit terms, each with its
+    documents and its frequency in them. A reducer writes the postings of its range, and yields
+    what they add to the squared length of each document.
+    """
+
+    def mapper(self, number: int, block: tuple[int, list[str]]) -> Iterator[tuple[int, bytes]]:
+        first, uris = block
+        for batch, (places, texts) in enumerate(self.batches(uris)):
+            terms, codes, owners = columns.tokenise(texts)
+            terms, ranks = columns.in_order(terms)
+            # One sort brings the tokens of each term and text together.
+            shift = len(texts).bit_length()
+            kind = np.min_scalar_type(len(terms) << shift)
+            keys = (ranks << shift).astype(kind)[codes]
+            keys |= owners.astype(kind)
+            keys.sort()
+            starts = _firsts(keys)
+            counts, keys = np.diff(starts, append=len(keys)), keys[starts]
+            limits = np.searchsorted(keys, (np.arange(len(terms) + 1) << shift).astype(kind))
+            documents = _narrow(np.array(places) - places[0])[keys & (1 << shift) - 1]
+            for owner, start, end in columns.ranges(terms, self.bounds):
+                span = slice(limits[start], limits[end])
+                part = arrays.pack(
+                    **columns.to_arrays(terms[start:end]),
+                    origin=np.array([first + places[0], batch]),
+                    lengths=_narrow(np.diff(limits[start : end + 1])),
+                    documents=documents[span],
+                    counts=_narrow(counts[span]),
+                )
+                yield owner, part
+
+    def reducer(self, owner: int, packed: Iterator[bytes]) -> Iterator[tuple[int, bytes]]:
+        parts = sorted(map(arrays.unpack, packed), key=lambda part: part["origin"].tolist())
+        terms, limits, documents, counts = _merged(parts)
+        total, having = self.settings["documents"], np.diff(limits)
+        path = Path(self.settings["folder"], f"postings-{owner}")
+        postings = {"limits": limits, "documents": documents, "counts": _narrow(counts)}
+        arrays.save(path, **columns.to_arrays(terms), **postings)
+        weighed = np.repeat(weights.idf(having, total), having) * weights.tf(counts)
+        squares = np.bincount(documents, np.rint(weighed * weighed / weights.UNIT), total)
+        yield owner, arrays.pack(squares=squares)
+
+
+def _merged(parts: list[dict[str, Array]]) -> tuple[columns.Terms, Array, Array, Array]:
+    """Parts that are in the order of their documents, as one list of postings for each term."""
+    terms, codes = columns.distinct(pa.concat_arrays([columns.from_arrays(p) for p in parts]))
+    terms, ranks = columns.in_order(terms)
+    codes = ranks[codes]
+    lengths = np.concatenate([part["lengths"] for part in parts]).astype(np.int64)
+    order = np.argsort(codes, kind="stable")
+    places = arrays.spans((np.cumsum(lengths) - lengths)[order], lengths[order])
+    limits = np.concatenate([[0], np.cumsum(np.bincount(codes, lengths), dtype=np.int64)])
+    documents = np.concatenate([p["documents"] + np.uint32(p["origin"][0]) for p in parts])[places]
+    counts = np.concatenate([part["counts"] for part in parts])[places]
+    # A text that was cut between batches has a posting from each piece.
+    fresh = np.concatenate([[True], documents[1:] != documents[:-1]])
+    fresh[limits[:-1]] = True
+    if not fresh.all():
+        starts = np.flatnonzero(fresh)
+        counts = np.add.reduceat(counts, starts, dtype=np.uint32)
+        limits, documents = np.searchsorted(starts, limits), documents[starts]
+    return terms, limits, documents, counts
+
+
+def _firsts(ordered: Array) -> Array:
+    """Where each run of equal values starts."""
+    fresh = np.ones(len(ordered), bool)
+    np.not_equal(ordered[1:], ordered[:-1], out=fresh[1:])
+    return np.flatnonzero(fresh)
+
+
+def _narrow(numbers: Array) -> Array:
+    return numbers.astype(np.min_scalar_type(numbers.max()), copy=False)
+
+
+if __name__ == "__main__":
+    PostingsJob.run()

@@ -1,0 +1,57 @@
+"""What a term is. Documents and queries go through the same function."""
+
+import re
+import unicodedata
+
+LONGEST = 64  # characters; a longer run is a key or an encoded picture, not a word
+
+# Accents, Hebrew points, Arabic vowel signs and stretching, variation selectors, and the marks
+# that only say where a word may break or its letters join. Other marks are part of their words.
+_IGNORED = re.compile(
+    "[\xad\u0300-\u036f\u0591-\u05bd\u05bf\u05c1\u05c2\u05c4\u05c5\u05c7\u0640\u064b-\u065f\u0670"
+    "\u1ab0-\u1aff\u1dc0-\u1dff\u200c-\u200f\u2060\u20d0-\u20ff\ufe00-\ufe2f\ufeff]"
+)
+# Letters that Unicode does not take apart.
+_PLAIN = dict(zip("øłđðħŧıæœþ", [*"olddhti", "ae", "oe", "th"], strict=True))
+# Scripts with no spaces between words: Thai, Lao, Myanmar, Khmer, kana and Han. Korean has them,
+# but joins particles on.
+_UNSPACED = re.compile(
+    "([\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+    "\U00020000-\U000323af]+)"
+)
+
+
+class _Folds(dict[int, str]):
+    def __missing__(self, code: int) -> str:
+        folded = ""
+        if unicodedata.category(chr(code))[0] == "S":  # or ™ would join the word before it
+            folded = " "
+        for part in "" if folded else _apart(_apart(chr(code)).casefold()):
+            if not _IGNORED.match(part):
+                folded += _PLAIN.get(part, part) if unicodedata.category(part)[0] in "LMN" else " "
+        self[code] = folded
+        return folded
+
+
+def _apart(text: str) -> str:
+    return unicodedata.normalize("NFKD", text)
+
+
+_FOLDS = _Folds()
+
+
+def fold(text: str) -> str:
+    """Without case or accents, and with a space for all that is no part of a word."""
+    return unicodedata.normalize("NFC", text.translate(_FOLDS))
+
+
+def terms(text: str) -> list[str]:
+    """The words, and in a script without spaces each character and each pair of neighbours."""
+    found: list[str] = []
+    for place, run in enumerate(_UNSPACED.split(fold(text))):
+        if place % 2:
+            found += run
+            found += map(str.__add__, run, run[1:])
+        else:
+            found += (word for word in run.split() if len(word) <= LONGEST)
+    return found

@@ -1,0 +1,79 @@
+"""Rows as a table, JSON lines or CSV."""
+
+import csv
+import json
+import os
+import sys
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain, islice
+from typing import Any, TypeVar
+
+from sadm.paths import from_uri, printable, shown
+
+T = TypeVar("T")
+Row = Mapping[str, Any]
+
+_MEASURED = 500  # rows, for the widths of a table's columns
+
+
+def started(items: Iterable[T]) -> Iterator[T]:
+    """So that a bad request fails before any heading is printed."""
+    stream = iter(items)
+    return chain(list(islice(stream, 1)), stream)
+
+
+def located(uri: str) -> dict[str, Any]:
+    return {"uri": uri, "path": from_uri(uri).decode("utf-8", "backslashreplace")}
+
+
+def nearby(uri: str) -> str:
+    """A path for a table: below this folder, it is relative."""
+    return shown(from_uri(uri).removeprefix(os.getcwdb().rstrip(b"/") + b"/") or b".")
+
+
+def write(
+    rows: Iterable[Row], style: str, columns: Sequence[str], brief: Sequence[str] = ()
+) -> None:
+    """JSON has all that a row has, CSV has `columns`, and a table has `brief` if it is given."""
+    stream = started(rows)
+    if style == "jsonl":
+        sys.stdout.writelines(json.dumps(row) + "\n" for row in stream)
+    elif style == "csv":
+        sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
+        writer = csv.writer(sys.stdout)
+        writer.writerow(map(cell, columns))
+        writer.writerows([cell(row.get(name)) for name in columns] for row in stream)
+    else:
+        _table(stream, brief or columns)
+
+
+def _flat(value: object) -> object:
+    if isinstance(value, list) and all(isinstance(item, str) for item in value):
+        return "; ".join(value)
+    return json.dumps(value, ensure_ascii=False) if isinstance(value, list | dict) else value
+
+
+def cell(value: object) -> object:
+    """Text that a spreadsheet will not run as a formula."""
+    value = _flat(value)
+    if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")):
+        return f"'{value}"
+    return value
+
+
+def _table(rows: Iterator[Row], columns: Sequence[str]) -> None:
+    def text(row: Row, name: str) -> str:
+        if name.endswith("path") and (uri := row.get(name.removesuffix("path") + "uri")):
+            return nearby(uri)
+        if name == "score":
+            return f"{row[name]:.3f}"
+        return "-" if row.get(name) is None else printable(str(_flat(row[name])))
+
+    first = list(islice(rows, _MEASURED))
+    lines = [[printable(name.upper()) for name in columns]]
+    lines += ([text(row, name) for name in columns] for row in first)
+    widths = [max(map(len, cells)) for cells in zip(*lines, strict=True)]
+    numeric = [any(type(row.get(name)) in (int, float) for row in first) for name in columns]
+    for cells in chain(lines, ([text(row, name) for name in columns] for row in rows)):
+        shaped = zip(cells, widths, numeric, strict=True)
+        print("  ".join(c.rjust(w) if right else c.ljust(w) for c, w, right in shaped).rstrip())

@@ -1,0 +1,1 @@
+"""What the work on catalogued content shares: tasks on each file, their results, and indexes."""

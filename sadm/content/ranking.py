@@ -1,0 +1,32 @@
+"""Picking the best of many scores, among the files that a selection allows."""
+
+import numpy as np
+
+from mapreduce.arrays import Array, Strings
+from sadm.catalogue import Catalogue
+from sadm.listing import Selection
+
+_GROUP = 256
+
+
+def best(scores: Array, limit: int) -> list[tuple[int, float]]:
+    """The places and scores of the highest that are above zero. The earlier wins a tie."""
+    floor = 0.0
+    if (width := len(scores) // _GROUP) > limit:
+        # The maxima of `limit` groups are that many scores, so none below them can be wanted.
+        maxima = scores[: _GROUP * width].reshape(_GROUP, width).max(axis=0)
+        floor = np.partition(maxima, -limit)[-limit]
+    places = np.flatnonzero(scores >= floor if floor > 0 else scores > 0)
+    places = places[np.argsort(-scores[places], kind="stable")[:limit]]
+    return list(zip(places.tolist(), scores[places].tolist(), strict=True))
+
+
+def allowed(catalogue: Catalogue, selection: Selection | None, uris: Strings) -> Array | None:
+    """Whether each of an index's files is selected. None stands for all."""
+    if selection is None or (keys := selection.keys(catalogue)) is None:
+        return None
+    if len(keys) > len(uris) // 20:
+        return np.fromiter(map(keys.__contains__, uris), bool, len(uris))
+    mask = np.zeros(len(uris), bool)
+    mask[[place for place in map(uris.find, keys) if place is not None]] = True
+    return mask

@@ -1,0 +1,1 @@
+"""`map`: the user's own analysis, on each catalogued file."""

@@ -1,0 +1,90 @@
+"""The texts that a job is to read, brought up to date and cut into blocks."""
+
+import hashlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from mapreduce.text.tokens import terms
+from sadm import jobs
+from sadm.catalogue import Catalogue, Store
+from sadm.content.compute import How, compute
+from sadm.content.results import Results
+from sadm.content.survey import Survey
+from sadm.errors import check_extra
+from sadm.ingestion.batching import batches
+from sadm.ingestion.pool import cores
+from sadm.listing import Selection
+
+if TYPE_CHECKING:
+    from mapreduce.job import BlockJob
+
+BLOCK = 64 << 20  # bytes of text in a map task, as in Hadoop
+_RANGE, _MOST_RANGES = 32 << 20, 256  # bytes of text for each range of terms
+_IN_MEMORY = 2 << 30  # beyond this, the default runner is one that keeps map output on disk
+_SAMPLE_FILES, _SAMPLE_BYTES = 64, 4096
+
+
+def check(how: How, store: Store) -> None:
+    jobs.check_runner(how.runner, how.master, store)
+    check_extra("search", "pyarrow", "pypdfium2", "zstandard")
+
+
+@dataclass
+class Corpus:
+    catalogue: Catalogue
+    uris: list[str]
+    sizes: list[int]
+    computed: int
+    failures: dict[str, str]
+    content: str  # a checksum of it all
+
+    def blocks(self) -> Iterator[tuple[int, list[str]]]:
+        """The number of each block's first file, and its URIs."""
+        size = min(max(sum(self.sizes) // cores() + 1, 1 << 20), BLOCK)
+        for places in batches(
+            range(len(self.uris)), self.sizes.__getitem__, range(50_000, 50_001), size
+        ):
+            yield places[0], self.uris[places[0] : places[-1] + 1]
+
+    def bounds(self) -> list[str]:
+        """Terms that share the work out evenly among ranges, by a sample."""
+        from sadm.text import texts
+
+        count = min(sum(self.sizes) // _RANGE + 1, _MOST_RANGES)
+        some = self.uris[:: len(self.uris) // _SAMPLE_FILES + 1] if count > 1 else []
+        starts = (text[:_SAMPLE_BYTES] for text in texts.stored(self.catalogue, some))
+        sample = sorted(
+            term for start in starts for term in set(terms(start.decode(errors="ignore")))
+        )
+        return sorted({sample[len(sample) * n // count] for n in range(1, count) if sample})
+
+    def run(
+        self, job: type["BlockJob"], blocks: list[Any], how: How, **settings: Any
+    ) -> Iterator[tuple[Any, Any]]:
+        runner = how.runner or ("local" if sum(self.sizes) > _IN_MEMORY else None)
+        settings |= {"store": self.catalogue.location}
+        return jobs.run(job, blocks, settings, runner, how.master)
+
+
+def gather(catalogue: Catalogue, how: How, selection: Selection | None = None) -> Corpus:
+    """Extract what is new or changed. The caller must hold the lock on this work."""
+    from sadm.text.texts import TASK, accepts
+
+    results = Results(catalogue, TASK.name)
+    survey = Survey(catalogue, TASK, accepts, selection, force=how.force, retry=how.retry)
+    uris, stale = set(), []
+    for item in survey:
+        uris.add(item.uri)
+        stale += [item] * item.stale
+    results.drop(survey.orphans)
+    compute(catalogue, TASK, stale, how)
+    rows = [row for row in results.rows(["version", "size", "error"]) if row[-1] in uris]
+    return Corpus(
+        catalogue,
+        uris=[row[-1] for row in rows],
+        sizes=[row[1] for row in rows],
+        computed=len(stale),
+        failures={uri: error for _, _, error, uri in rows if error},
+        content=hashlib.sha256(repr(rows).encode()).hexdigest(),
+    )

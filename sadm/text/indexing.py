@@ -1,0 +1,99 @@
+"""`index text` and `words`."""
+
+import heapq
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from mapreduce import arrays
+from mapreduce.arrays import Strings
+from mapreduce.text import weights
+from sadm.catalogue import Store, open_catalogue
+from sadm.content.compute import How
+from sadm.content.shelf import Indexed, Shelf
+from sadm.errors import check_count
+from sadm.listing import Selection
+from sadm.text.corpus import Corpus, check, gather
+
+
+def index_text(*, store: Store = None, rebuild: bool = False, **options: Any) -> Indexed:
+    """Extract the text of new and changed files, and index all of it if any has changed."""
+    started, how = time.monotonic(), How(**options)
+    check(how, store)
+    with (
+        open_catalogue(store) as catalogue,
+        (shelf := Shelf(catalogue, "text")).updating() as label,
+    ):
+        corpus = gather(catalogue, how)
+        if label.get("content") != corpus.content or rebuild or how.force:
+            label["content"] = corpus.content
+            label |= _build(corpus, shelf, shelf.renew(label), how)
+    return Indexed(len(corpus.uris), corpus.computed, corpus.failures, time.monotonic() - started)
+
+
+def _build(corpus: Corpus, shelf: Shelf, folder: Path, how: How) -> dict[str, Any]:
+    from mapreduce.text.postings import PostingsJob
+
+    bounds, owners, squares = corpus.bounds(), [], np.zeros(len(corpus.uris))
+    for owner, packed in corpus.run(
+        PostingsJob,
+        list(corpus.blocks()),
+        how,
+        reader="sadm.text.texts:read_all",
+        bounds=bounds,
+        documents=len(corpus.uris),
+        folder=str(folder),
+    ):
+        shelf.check_shared(folder / f"postings-{owner}")
+        owners.append(owner)
+        squares += arrays.unpack(packed)["squares"]
+    scales = 1 / np.sqrt(np.maximum(squares, 1) * weights.UNIT)
+    arrays.save(
+        folder / "documents", **Strings.arrays(corpus.uris), scales=scales.astype(np.float32)
+    )
+    return {"bounds": bounds, "owners": sorted(owners)}
+
+
+@dataclass(frozen=True)
+class Counted:
+    """`words` has each word and its count, the commonest first."""
+
+    words: list[tuple[str, int]]
+    total: int
+    distinct: int
+    failures: dict[str, str]
+
+
+def words(
+    selection: Selection | None = None,
+    *,
+    store: Store = None,
+    top: int | None = 20,
+    **options: Any,
+) -> Counted:
+    """Count the words in the text of the selected documents. With `top=None`, give them all."""
+    how = How(**options)
+    check(how, store)
+    check_count("the number of words", 1 if top is None else top)
+    from mapreduce.text.words import WordsJob
+
+    with open_catalogue(store) as catalogue, catalogue.writing(Shelf(catalogue, "text").command):
+        corpus = gather(catalogue, how, selection)
+        blocks = [uris for _, uris in corpus.blocks()]
+        reader = "sadm.text.texts:read_bodies"
+        counted = corpus.run(WordsJob, blocks, how, reader=reader, bounds=corpus.bounds())
+        parts = [arrays.unpack(packed) for _, packed in counted]
+
+    def commonest(part: dict[str, arrays.Array]) -> Iterator[tuple[str, int]]:
+        terms, order = Strings(part), np.argsort(-part["counts"], kind="stable")[:top]
+        return zip(
+            map(terms.__getitem__, order.tolist()), part["counts"][order].tolist(), strict=True
+        )
+
+    ranked = list(heapq.merge(*map(commonest, parts), key=lambda pair: (-pair[1], pair[0])))
+    total = sum(int(part["counts"].sum()) for part in parts)
+    return Counted(ranked[:top], total, sum(len(part["counts"]) for part in parts), corpus.failures)

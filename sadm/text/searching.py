@@ -1,0 +1,67 @@
+"""`search`."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from sadm.catalogue import Store
+from sadm.content.index import Index
+from sadm.content.ranking import allowed
+from sadm.errors import check_count, check_extra
+from sadm.listing import Selection
+from sadm.paths import Located
+from sadm.text.scoring import Postings
+from sadm.text.snippets import snippet
+
+
+@dataclass(frozen=True)
+class Hit(Located):
+    """`score` is the cosine between the query and the file, from 0 to 1."""
+
+    uri: str
+    score: float
+    snippet: str = ""
+
+
+class TextIndex(Index[Postings]):
+    """The text index, kept open for many searches."""
+
+    NAME = "text"
+
+    def _load(self, folder: Path, label: dict[str, Any]) -> Postings:
+        check_extra("search", "zstandard")
+        return Postings(folder, label)
+
+    def _update(self, label: dict[str, Any]) -> None:
+        from sadm.text.indexing import index_text
+
+        index_text(store=self._catalogue.location)
+
+    def search(
+        self, query: str, selection: Selection | None = None, *, k: int = 10, snippets: bool = True
+    ) -> list[Hit]:
+        check_count("the number of results", k)
+        index = self.current()
+        ranked, weights = index.rank(query, k, allowed(self._catalogue, selection, index.uris))
+        uris = [index.uris[place] for place, _ in ranked]
+        passages = self._snippets(uris, weights) if snippets else [""] * len(uris)
+        return [
+            Hit(uri, min(score, 1.0), passage)
+            for uri, (_, score), passage in zip(uris, ranked, passages, strict=True)
+        ]
+
+    def _snippets(self, uris: list[str], weights: Mapping[str, float]) -> Iterator[str]:
+        from sadm.text import texts
+
+        for text in texts.stored(self._catalogue, uris):
+            description, body = (part.decode() for part in texts.parts(text))
+            yield snippet(body, weights) or snippet(description, weights)
+
+
+def search(
+    query: str, selection: Selection | None = None, *, store: Store = None, k: int = 10
+) -> list[Hit]:
+    """The `k` selected files that best match the words of `query`."""
+    with TextIndex(store) as index:
+        return index.search(query, selection, k=k)

@@ -1,0 +1,50 @@
+"""The passage of a text that best shows why it was found."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+
+from mapreduce.text.tokens import fold, terms
+
+WIDTH = 160
+_STRETCH = 4000  # characters that are searched in one go
+_WORD = re.compile(r"\S{1,70}")
+
+
+def snippet(text: str, weights: Mapping[str, float]) -> str:
+    """Around the most, and the rarest, of the terms that lie close together. "" if it has none."""
+
+    def worth(found: Iterable[str]) -> float:
+        return sum(map(weights.__getitem__, sorted(weights.keys() & found)))
+
+    best, place = 0.0, 0
+    for start in range(0, len(text), _STRETCH):
+        stretch = text[start : start + _STRETCH + WIDTH]
+        folded = fold(stretch)
+        if worth(term for term in weights if term in folded) <= best:  # cheap, and never too low
+            continue
+        if worth(terms(stretch)) <= best:
+            continue
+        hits = list(_hits(stretch, weights))
+        for number, (at, _) in enumerate(hits):
+            near = (term for other, term in hits[number : number + 40] if other < at + WIDTH * 0.7)
+            if (value := worth(near)) > best:
+                best, place = value, start + at
+        if best == worth(weights):
+            break
+    return _around(text, place) if best else ""
+
+
+def _hits(text: str, weights: Mapping[str, float]) -> Iterator[tuple[int, str]]:
+    for word in _WORD.finditer(text):
+        yield from ((word.start(), term) for term in terms(word[0]) if term in weights)
+
+
+def _around(text: str, place: int) -> str:
+    start = max(place - WIDTH // 4, 0)
+    if start and (gap := re.search(r"\s", text[start:place])):
+        start += gap.end()
+    passage = " ".join(text[start : start + 8 * WIDTH].split())
+    if len(passage) > WIDTH:
+        cut = passage.rfind(" ", WIDTH - 20, WIDTH)
+        passage = passage[: cut if cut > 0 else WIDTH] + "…"
+    return "…" * bool(start) + passage

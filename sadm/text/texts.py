@@ -1,0 +1,81 @@
+"""Each file's text and descriptive metadata: extracted once, and kept in the catalogue."""
+
+import os
+from collections.abc import Iterator, Sequence
+
+import zstandard
+
+from fits_wrappers import formats
+from fits_wrappers.vocabulary import DUBLIN_CORE
+from sadm.catalogue import Catalogue, open_catalogue
+from sadm.content.file import File
+from sadm.content.results import Results
+from sadm.content.task import Answer, Function, Task
+from sadm.errors import SadmError
+from sadm.paths import from_uri
+
+TASK = Task("text", f"{__name__}:make", version="1", metadata=True)
+
+_DESCRIPTIVE = (
+    *(
+        name
+        for term, names in DUBLIN_CORE.items()
+        for name in names
+        if term not in ("date", "language")
+    ),
+    *("album", "genre", "category"),
+)
+_BETWEEN = b"\0"  # the description and the body
+
+
+def accepts(mime: str, category: str, puid: str) -> bool:
+    return True
+
+
+def make(_: str) -> Function:
+    from fits_wrappers import plain_text
+    from sadm.content.apply import failure
+
+    packer = zstandard.ZstdCompressor(1)
+
+    def extract(file: File) -> Answer:
+        answer, body = Answer(), ""
+        category = file.record.category if file.record.identity else formats.category(file.mime)
+        if file.size and category == "document":
+            try:
+                if file.mime == formats.EPUB and "inhibitorType" in file.metadata:
+                    raise plain_text.NoTextError("it is encrypted")
+                body = plain_text.read(file.source, file.mime)
+            except plain_text.NoTextError as error:
+                answer = failure(SadmError(error))
+            except Exception as error:  # it can still be found by its description
+                answer = failure(error)
+        values = (str(file.metadata[name]) for name in _DESCRIPTIVE if name in file.metadata)
+        name = os.path.splitext(os.path.basename(from_uri(file.uri)))[0].decode(errors="replace")
+        description = " · ".join(dict.fromkeys([name, *values]))
+        text = description.encode() + _BETWEEN + body.encode(errors="replace")
+        return answer._replace(value=packer.compress(text), size=len(text))
+
+    return extract
+
+
+def stored(catalogue: Catalogue, uris: Sequence[str]) -> Iterator[bytes]:
+    unpacker = zstandard.ZstdDecompressor()
+    for value in Results(catalogue, TASK.name).values(uris):
+        yield value and unpacker.decompress(value)
+
+
+def parts(text: bytes) -> tuple[bytes, bytes]:
+    """The description and the body."""
+    description, _, body = text.partition(_BETWEEN)
+    return description, body
+
+
+def read_all(store: str, uris: Sequence[str]) -> Iterator[bytes]:
+    """A reader that mappers are handed by name."""
+    with open_catalogue(store) as catalogue:
+        yield from stored(catalogue, uris)
+
+
+def read_bodies(store: str, uris: Sequence[str]) -> Iterator[bytes]:
+    return (parts(text)[1] for text in read_all(store, uris))
