@@ -24,6 +24,7 @@ def pytest_runtest_makereport():
 def _own_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("SADM_STORE", raising=False)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / ".cache"))  # for MongoDB's indexes
 
 
 @pytest.fixture(scope="session")

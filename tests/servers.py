@@ -13,6 +13,8 @@ from pathlib import Path
 
 import pytest
 
+CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"))
+
 
 def free_port():
     with socket.socket() as probe:
@@ -36,7 +38,7 @@ def listening(port):
 def mongod_command():
     if found := shutil.which("mongod"):
         return [found]
-    prefix = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"), "sadm-tests/mongodb")
+    prefix = CACHE / "sadm-tests/mongodb"
     if not (prefix / "bin/mongod").exists():
         pytest.skip("mongod is not installed: run tests/install-mongod")
     if platform.machine() == "x86_64":

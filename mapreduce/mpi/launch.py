@@ -9,6 +9,7 @@ import signal
 import subprocess
 import sys
 import sysconfig
+import time
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
@@ -71,21 +72,30 @@ def run(orders: Orders, blocks: Sequence[object], scratch: Path) -> list[Pair]:
     if not launcher:
         raise JobError("MPI cannot start itself: run `pip install mpich`, or start sadm by mpiexec")
     (scratch / "orders").write_bytes(pickle.dumps((orders, blocks)))
-    ended = subprocess.run(
-        [launcher, "-n", str(count), sys.executable, "-P", "-m", __name__, scratch],
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        env=os.environ | {"MPIR_CVAR_NOLOCAL": "0", "OPENBLAS_NUM_THREADS": "1"},
-        preexec_fn=_end_with_parent,
-        check=False,
-    )
-    if (scratch / "failure").exists():
-        raise JobError((scratch / "failure").read_text(encoding="utf-8"))
-    if ended.returncode or not (scratch / "output").exists():
-        said = ended.stdout.decode(errors="replace").strip().rpartition("\n")[2]
-        raise JobError(f"a rank died: {said or f'exit status {ended.returncode}'}")
-    return list(pickle.loads((scratch / "output").read_bytes()))
+    verdict, log = scratch / "verdict", scratch / "log"
+    with open(log, "wb") as out:
+        started = subprocess.Popen(
+            [launcher, "-n", str(count), sys.executable, "-P", "-m", __name__, scratch],
+            stdin=subprocess.DEVNULL,
+            stdout=out,
+            stderr=out,
+            env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
+            preexec_fn=_end_with_parent,
+            start_new_session=True,
+        )
+    try:  # not until the launcher ends, since it can spin for 2 s after its ranks have
+        while started.poll() is None and not verdict.exists():
+            time.sleep(0.005)
+    finally:
+        started.kill()
+        started.wait()
+    if not verdict.exists():
+        said = log.read_text(errors="replace").strip().rpartition("\n")[2]
+        raise JobError(f"a rank died: {said or f'exit status {started.returncode}'}")
+    output: list[Pair] | JobError = pickle.loads(verdict.read_bytes())
+    if isinstance(output, JobError):
+        raise output
+    return output
 
 
 def _end_with_parent() -> None:
@@ -96,12 +106,13 @@ def _main(scratch: Path) -> None:
     _end_with_parent()
     world = join()
     assert world
+    output: object
     try:
         output = world.run(*pickle.loads((scratch / "orders").read_bytes()))
-        (scratch / "output").write_bytes(pickle.dumps(output, 5))
-    except Exception as error:
-        said = error if isinstance(error, JobError) else f"rank 0: {type(error).__name__}: {error}"
-        (scratch / "failure").write_text(str(said), encoding="utf-8", errors="replace")
+    except JobError as error:
+        output = error
+    (scratch / "draft").write_bytes(pickle.dumps(output, 5))
+    (scratch / "draft").rename(scratch / "verdict")
 
 
 if __name__ == "__main__":

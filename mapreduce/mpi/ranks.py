@@ -36,7 +36,12 @@ def lead(wire: Wire, orders: Orders, blocks: Sequence[object]) -> list[Pair]:
     """Run a job as rank 0."""
     for rank in range(1, wire.size):
         wire.send(rank, _ORDERS, orders)
-    return _reduce(wire, orders, enumerate(blocks))
+    try:
+        return _reduce(wire, orders, enumerate(blocks))
+    except JobError:
+        raise
+    except Exception as error:
+        raise JobError(f"rank 0: {type(error).__name__}: {error}") from None
 
 
 def dismiss(wire: Wire) -> None:

@@ -1,7 +1,9 @@
 """Messages between ranks. Waiting sleeps, where MPI's own blocking calls would spin a core."""
 
+import re
 import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, NoReturn, TypeVar
 
 T = TypeVar("T")
@@ -15,6 +17,11 @@ class Wire:
         self._status = MPI.Status
         self._world = pkl5.Intracomm(MPI.COMM_WORLD)
         self.rank, self.size = self._world.rank, self._world.size
+        # MPICH keeps its shared memory, and the messages in it, until it is shut down in good
+        # order. Once every rank has attached, that memory needs no name.
+        _until(MPI.COMM_WORLD.Ibarrier().Test)
+        for name in re.findall(r"/dev/shm/mpich_\w+", Path("/proc/self/maps").read_text("latin-1")):
+            Path(name).unlink(missing_ok=True)
 
     def send(self, rank: int, tag: int, message: object) -> None:
         """Return only once the other rank has begun to take it, which is the back-pressure."""

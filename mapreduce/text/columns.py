@@ -4,8 +4,7 @@ ASCII is folded and split in bulk. Only the distinct pieces that hold something 
 `tokens.terms`, which defines the result.
 """
 
-import bisect
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import TypeAlias
 
@@ -20,6 +19,7 @@ from mapreduce.text import tokens
 Terms: TypeAlias = pa.LargeStringArray
 
 _ASCII = tokens.fold(bytes(range(128)).decode()).encode() + bytes(range(128, 256))
+_MASKS = np.array([256**length - 1 for length in range(9)], np.uint64)
 
 
 def to_arrays(terms: Terms) -> dict[str, Array]:
@@ -40,62 +40,99 @@ def to_numpy(column: pa.Array, kind: type, count: int | None = None) -> Array:
     return values[: len(column) if count is None else count]
 
 
+def _column(numbers: Array) -> pa.Array:
+    return pa.Array.from_buffers(
+        pa.from_numpy_dtype(numbers.dtype), len(numbers), [None, pa.py_buffer(numbers)]
+    )
+
+
 def take(terms: Terms, places: Array) -> Terms:
-    buffers = [None, pa.py_buffer(places.astype(np.int64))]
-    return terms.take(pa.Array.from_buffers(pa.int64(), len(places), buffers))
+    return terms.take(_column(places))
 
 
-def distinct(terms: Terms) -> tuple[Terms, Array]:
-    """Each term once, and the place among those of each that was given."""
-    coded = pc.dictionary_encode(terms)
+def distinct(values: pa.Array) -> tuple[pa.Array, Array]:
+    """Each value once, and the place among those of each that was given."""
+    coded = pc.dictionary_encode(values)
     return coded.dictionary, to_numpy(coded.indices, np.int32)
 
 
-def in_order(terms: Terms) -> tuple[Terms, Array]:
-    """The terms sorted, and where each has gone."""
-    order = to_numpy(pc.sort_indices(terms), np.int64)
+def _arranged(terms: Terms, order: Array) -> tuple[Terms, Array]:
     places = np.empty(len(order), np.int64)
     places[order] = np.arange(len(order))
     return take(terms, order), places
 
 
+def in_order(terms: Terms) -> tuple[Terms, Array]:
+    """The terms sorted, and where each has gone."""
+    return _arranged(terms, to_numpy(pc.sort_indices(terms), np.int64))
+
+
+def by_range(terms: Terms, bounds: Sequence[str]) -> tuple[Terms, Array, list[tuple[int, slice]]]:
+    """The terms range by range, where each has gone, and each reducer's share of them.
+
+    A bound has at most 8 bytes, so that a term's first 8 tell its range.
+    """
+    flat = to_arrays(terms)
+    firsts = _firsts(flat["utf8"].tobytes(), flat["offsets"][:-1], np.diff(flat["offsets"]))
+    limits = np.array([int.from_bytes(b.encode().ljust(8, b"\0")) for b in bounds], np.uint64)
+    owners = np.searchsorted(limits, firsts.byteswap(), "right").astype(np.uint16)
+    cuts = pairwise([0, *np.bincount(owners).cumsum().tolist()])
+    shares = [(owner, slice(*span)) for owner, span in enumerate(cuts) if span[0] < span[1]]
+    return *_arranged(terms, np.argsort(owners, kind="stable")), shares
+
+
+def _firsts(text: bytes, starts: Array, lengths: Array) -> Array:
+    """The first 8 bytes of each piece of the text, padded with zeros, as one number."""
+    everywhere: Array = np.ndarray(len(text) + 1, "<u8", text + bytes(8), strides=(1,))
+    firsts: Array = everywhere[starts]
+    firsts &= _MASKS.take(lengths, mode="clip")
+    return firsts
+
+
 def tokenise(texts: Sequence[bytes]) -> tuple[Terms, Array, Array]:
-    """The distinct terms, and for each token in the texts its term and its text, by number."""
+    """Terms, and for each token in the texts its term and its text, by number.
+
+    A term may be listed more than once, where it was spelt in several ways.
+    """
     joined = b" ".join([b"", *texts, b""]).translate(_ASCII)
-    letters = np.frombuffer(joined, np.uint8) != ord(" ")
-    edges = np.flatnonzero(letters[1:] != letters[:-1])
-    starts = edges[::2]
-    offsets = np.zeros(len(starts) + 1, np.int64)
-    np.cumsum(edges[1::2] - starts, out=offsets[1:])
-    utf8 = np.frombuffer(joined.translate(None, b" "), np.uint8)
-    pieces, codes = distinct(from_arrays({"utf8": utf8, "offsets": offsets}))
-    firsts = np.searchsorted(starts, np.cumsum([0, *(len(text) + 1 for text in texts)]))
-    owners = np.repeat(np.arange(len(texts), dtype=np.int32), np.diff(firsts))
-    return _refined(pieces, codes, owners)
+    characters = np.frombuffer(joined, np.uint8)
+    letters = characters != ord(" ")
+    edges = np.flatnonzero(letters[1:] != letters[:-1]) + 1
+    starts, lengths = edges[::2], edges[1::2] - edges[::2]
+    # Most pieces fit in one number, and numbers are told apart much faster than strings.
+    long = np.flatnonzero(lengths > 8)
+    firsts = _firsts(joined, starts, lengths)
+    firsts[long] = 0
+    numbers, codes = distinct(_column(firsts))
+    padded = to_numpy(numbers, np.uint8, 8 * len(numbers))
+    short = _strings(padded[padded != 0], np.count_nonzero(padded.reshape(-1, 8), axis=1))
+    utf8 = characters[arrays.spans(starts[long], lengths[long])]
+    others, their_codes = distinct(_strings(utf8, lengths[long]))
+    codes = codes.copy()
+    codes[long] = their_codes + len(short)
+    cuts = np.searchsorted(starts, np.cumsum([1, *(len(text) + 1 for text in texts)]))
+    owners = np.repeat(np.arange(len(texts), dtype=np.int32), np.diff(cuts))
+    return _refined(pa.concat_arrays([short, others]), codes, owners)
+
+
+def _strings(utf8: Array, lengths: Array) -> Terms:
+    return from_arrays({"utf8": utf8, "offsets": np.concatenate([[0], np.cumsum(lengths)])})
 
 
 def _refined(pieces: Terms, codes: Array, owners: Array) -> tuple[Terms, Array, Array]:
     """Replace each piece that is not yet a term by its terms, of which it may have none."""
     flat = to_arrays(pieces)
-    rough = np.diff(flat["offsets"]) > tokens.LONGEST
+    sizes = np.diff(flat["offsets"])
+    rough = sizes > tokens.LONGEST
     rough[np.searchsorted(flat["offsets"], np.flatnonzero(flat["utf8"] > 127), "right") - 1] = True
-    if not rough.any():
-        return pieces, codes, owners
     found = [tokens.terms(piece) for piece in take(pieces, np.flatnonzero(rough)).to_pylist()]
-    kept = take(pieces, np.flatnonzero(~rough))
+    is_kept = ~rough & (sizes > 0)
+    kept = take(pieces, np.flatnonzero(is_kept))
     added = from_arrays(arrays.Strings.arrays(term for some in found for term in some))
-    terms, places = distinct(pa.concat_arrays([kept, added]))
-    counts = np.array([len(some) for some in found])
-    is_rough = rough[codes]
-    which = (np.cumsum(rough) - 1)[codes[is_rough]]
-    theirs = places[len(kept) :][arrays.spans((np.cumsum(counts) - counts)[which], counts[which])]
-    others = (np.cumsum(~rough, dtype=np.int32) - 1)[codes[~is_rough]]
-    owners = np.concatenate([owners[~is_rough], np.repeat(owners[is_rough], counts[which])])
-    return terms, np.concatenate([others, theirs]), owners
-
-
-def ranges(terms: Terms, bounds: Sequence[str]) -> Iterator[tuple[int, int, int]]:
-    """For each reducer that owns some of these sorted terms, where its share starts and ends."""
-    strings = arrays.Strings(to_arrays(terms))
-    cuts = [0, *(bisect.bisect_left(strings, bound) for bound in bounds), len(terms)]
-    return ((owner, *span) for owner, span in enumerate(pairwise(cuts)) if span[0] < span[1])
+    counts = np.array([len(some) for some in found], np.int64)
+    at = np.flatnonzero(rough[codes])
+    which = (np.cumsum(rough) - 1)[codes[at]]
+    theirs = arrays.spans(len(kept) + (np.cumsum(counts) - counts)[which], counts[which])
+    others = (np.cumsum(is_kept, dtype=np.int32) - 1)[np.delete(codes, at)]
+    owners = np.concatenate([np.delete(owners, at), np.repeat(owners[at], counts[which])])
+    return pa.concat_arrays([kept, added]), np.concatenate([others, theirs], dtype=np.int32), owners

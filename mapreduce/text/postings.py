@@ -24,7 +24,7 @@ class PostingsJob(TextJob):
         first, uris = block
         for batch, (places, texts) in enumerate(self.batches(uris)):
             terms, codes, owners = columns.tokenise(texts)
-            terms, ranks = columns.in_order(terms)
+            terms, ranks, shares = columns.by_range(terms, self.bounds)
             # One sort brings the tokens of each term and text together.
             shift = len(texts).bit_length()
             kind = np.min_scalar_type(len(terms) << shift)
@@ -35,12 +35,12 @@ class PostingsJob(TextJob):
             counts, keys = np.diff(starts, append=len(keys)), keys[starts]
             limits = np.searchsorted(keys, (np.arange(len(terms) + 1) << shift).astype(kind))
             documents = _narrow(np.array(places) - places[0])[keys & (1 << shift) - 1]
-            for owner, start, end in columns.ranges(terms, self.bounds):
-                span = slice(limits[start], limits[end])
+            for owner, share in shares:
+                span = slice(limits[share.start], limits[share.stop])
                 part = arrays.pack(
-                    **columns.to_arrays(terms[start:end]),
+                    **columns.to_arrays(terms[share]),
                     origin=np.array([first + places[0], batch]),
-                    lengths=_narrow(np.diff(limits[start : end + 1])),
+                    lengths=_narrow(np.diff(limits[share.start : share.stop + 1])),
                     documents=documents[span],
                     counts=_narrow(counts[span]),
                 )
@@ -69,13 +69,15 @@ def _merged(parts: list[dict[str, Array]]) -> tuple[columns.Terms, Array, Array,
     limits = np.concatenate([[0], np.cumsum(np.bincount(codes, lengths), dtype=np.int64)])
     documents = np.concatenate([p["documents"] + np.uint32(p["origin"][0]) for p in parts])[places]
     counts = np.concatenate([part["counts"] for part in parts])[places]
-    # A text that was cut between batches has a posting from each piece.
-    fresh = np.concatenate([[True], documents[1:] != documents[:-1]])
-    fresh[limits[:-1]] = True
-    if not fresh.all():
-        starts = np.flatnonzero(fresh)
-        counts = np.add.reduceat(counts, starts, dtype=np.uint32)
-        limits, documents = np.searchsorted(starts, limits), documents[starts]
+    # A term comes twice for a text that spells it in two ways, or was cut between batches.
+    rising = np.concatenate([[True], documents[1:] > documents[:-1]])
+    rising[limits[:-1]] = True
+    if not rising.all():
+        keys = np.repeat(np.arange(len(terms)) << 32, np.diff(limits)) | documents
+        order = np.argsort(keys, kind="stable")  # quick, as they are nearly in order
+        starts = _firsts(keys := keys[order])
+        counts = np.add.reduceat(counts[order], starts, dtype=np.uint32)
+        limits, documents = np.searchsorted(starts, limits), keys[starts].astype(np.uint32)
     return terms, limits, documents, counts
 
 

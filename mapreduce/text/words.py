@@ -12,7 +12,7 @@ from mapreduce.text.job import TextJob
 
 
 class WordsJob(TextJob):
-    """Yields, for each range of terms, its terms in order and their `counts`."""
+    """Yields, for each range of terms, its terms and their `counts`."""
 
     FOLDS = True
 
@@ -23,9 +23,10 @@ class WordsJob(TextJob):
             counted.append((terms, np.bincount(codes, minlength=len(terms))))
         if counted:
             terms, counts = _summed(counted)
-            for owner, start, end in columns.ranges(terms, self.bounds):
-                part = columns.to_arrays(terms[start:end])
-                yield owner, arrays.pack(**part, counts=counts[start:end])
+            terms, places, shares = columns.by_range(terms, self.bounds)
+            counts[places] = counts.copy()
+            for owner, share in shares:
+                yield owner, arrays.pack(**columns.to_arrays(terms[share]), counts=counts[share])
 
     def reducer(self, owner: int, packed: Iterator[bytes]) -> Iterator[tuple[int, bytes]]:
         parts = map(arrays.unpack, packed)
@@ -36,8 +37,7 @@ class WordsJob(TextJob):
 def _summed(parts: Iterable[tuple[columns.Terms, Array]]) -> tuple[columns.Terms, Array]:
     all_terms, counts = zip(*parts, strict=True)
     terms, codes = columns.distinct(pa.concat_arrays(all_terms))
-    terms, places = columns.in_order(terms)
-    return terms, np.bincount(places[codes], np.concatenate(counts)).astype(np.int64)
+    return terms, np.bincount(codes, np.concatenate(counts)).astype(np.int64)
 
 
 if __name__ == "__main__":

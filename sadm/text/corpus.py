@@ -19,7 +19,7 @@ from sadm.listing import Selection
 if TYPE_CHECKING:
     from mapreduce.job import BlockJob
 
-BLOCK = 64 << 20  # bytes of text in a map task, as in Hadoop
+BLOCK = 64 << 20  # at most, of text in a map task, as in Hadoop
 _RANGE, _MOST_RANGES = 32 << 20, 256  # bytes of text for each range of terms
 _IN_MEMORY = 2 << 30  # beyond this, the default runner is one that keeps map output on disk
 _SAMPLE_FILES, _SAMPLE_BYTES = 64, 4096
@@ -41,7 +41,8 @@ class Corpus:
 
     def blocks(self) -> Iterator[tuple[int, list[str]]]:
         """The number of each block's first file, and its URIs."""
-        size = min(max(sum(self.sizes) // cores() + 1, 1 << 20), BLOCK)
+        rounds = sum(self.sizes) // (BLOCK * cores()) + 1
+        size = max(sum(self.sizes) // (rounds * cores()) + 1, 1 << 20)
         for places in batches(
             range(len(self.uris)), self.sizes.__getitem__, range(50_000, 50_001), size
         ):
@@ -57,7 +58,8 @@ class Corpus:
         sample = sorted(
             term for start in starts for term in set(terms(start.decode(errors="ignore")))
         )
-        return sorted({sample[len(sample) * n // count] for n in range(1, count) if sample})
+        chosen = (sample[len(sample) * n // count] for n in range(1, count) if sample)
+        return sorted({term.encode()[:8].decode(errors="ignore") for term in chosen})
 
     def run(
         self, job: type["BlockJob"], blocks: list[Any], how: How, **settings: Any

@@ -1,8 +1,6 @@
 """`index text` and `words`."""
 
-import heapq
 import time
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -88,12 +86,11 @@ def words(
         counted = corpus.run(WordsJob, blocks, how, reader=reader, bounds=corpus.bounds())
         parts = [arrays.unpack(packed) for _, packed in counted]
 
-    def commonest(part: dict[str, arrays.Array]) -> Iterator[tuple[str, int]]:
-        terms, order = Strings(part), np.argsort(-part["counts"], kind="stable")[:top]
-        return zip(
-            map(terms.__getitem__, order.tolist()), part["counts"][order].tolist(), strict=True
-        )
-
-    ranked = list(heapq.merge(*map(commonest, parts), key=lambda pair: (-pair[1], pair[0])))
-    total = sum(int(part["counts"].sum()) for part in parts)
-    return Counted(ranked[:top], total, sum(len(part["counts"]) for part in parts), corpus.failures)
+    counts = np.sort(np.concatenate([np.zeros(1, int), *(part["counts"] for part in parts)]))
+    least = counts[-min(top or len(counts), len(counts))]
+    found: list[tuple[str, int]] = []
+    for part in parts:
+        terms, places = Strings(part), np.flatnonzero(part["counts"] >= least)
+        found += [(terms[place], int(part["counts"][place])) for place in places.tolist()]
+    found.sort(key=lambda pair: (-pair[1], pair[0]))
+    return Counted(found[:top], int(counts.sum()), len(counts) - 1, corpus.failures)
