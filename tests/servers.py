@@ -79,6 +79,14 @@ class Mongod:
         self.kill()
 
 
+def on_slurm(home):
+    """What goes before a command that is to run beside a one-node Slurm of its own."""
+    if not shutil.which("sbatch") or os.getuid():
+        pytest.skip("Slurm is not installed, or its daemons lack root")
+    script = Path(__file__).with_name("slurm.sh")
+    return ["unshare", "-n", "-u", "-p", "--kill-child", "--mount-proc", "sh", script, home]
+
+
 class Spark:
     """A standalone master with two workers of one core each."""
 

@@ -11,7 +11,7 @@ from sadm import jobs
 from tests.helpers import ROOT, SADM, children_of, cli, marked, without_run
 from tests.mapreduce.jobs import Failing, Timed
 from tests.samples import write_tree
-from tests.servers import wait_for
+from tests.servers import on_slurm, wait_for
 
 MPIEXEC = Path(sys.executable).with_name("mpiexec.gforker")
 
@@ -82,6 +82,13 @@ def test_bad_tuning(arguments, words):
     assert words in cli("words", *arguments, status=2).stderr
 
 
-def test_srun_without_mpi_is_not_run_many_times_over():
-    environment = os.environ | {"SLURM_STEP_NUM_TASKS": "4"}
-    assert "--mpi=pmi2" in cli("words", "--runner", "mpi", env=environment, status=1).stderr
+def test_under_srun(tmp_path_factory):
+    sadm.ingest(write_tree("tree", {"a.txt": "to be or not to be"}))
+
+    def srun(mpi):
+        command = [*on_slurm(tmp_path_factory.mktemp("slurm")), "srun", "-n3", f"--mpi={mpi}"]
+        command += [*SADM, "words", "--runner", "mpi", "--top", "1"]
+        return subprocess.run(command, capture_output=True, text=True, timeout=120)
+
+    assert srun("pmi2").stdout.split() == ["WORD", "COUNT", "be", "2"]
+    assert "add --mpi=pmi2" in srun("none").stderr

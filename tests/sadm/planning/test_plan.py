@@ -10,9 +10,9 @@ import pytest
 
 import sadm
 from tests import samples
-from tests.helpers import ROOT, SADM, children_of, cli, marked, needs
+from tests.helpers import ROOT, SADM, children_of, cli, marked
 from tests.samples import write_tree
-from tests.servers import wait_for
+from tests.servers import on_slurm, wait_for
 
 NAMES = ["two\nlines", "'\"`", "-rf", " $(touch pwned)", "caf\udce9", "{} & \\ *", "%a"]
 NOTE = ["sh", "-c", 'printf "%s\\0" "$1" >> seen', "sh", "{}"]
@@ -58,15 +58,11 @@ def test_a_local_run_goes_past_a_failure_and_then_does_only_what_is_left(eligibl
     assert [row["reason"][:9] for row in aside] == ["invalid: ", "encrypted"]
 
 
-@needs("sbatch")
-@pytest.mark.skipif(os.getuid() != 0, reason="Slurm's daemons need root")
 def test_slurm_processes_every_eligible_file_once(eligible, tmp_path_factory):
     home = tmp_path_factory.mktemp("slurm")
     command = [*SADM, "plan", "4v.xml", "--for", "slurm", "--out", OUT, "--shard-length", "2s"]
-    script = Path(__file__).with_name("slurm.sh")
-    apart = ["unshare", "-n", "-u", "-p", "--kill-child", "--mount-proc", "sh", script, home]
     twice = ["sh", "-c", '"$@" && "$0"', f"{OUT}/submit", *command, "--submit", "--", *NOTE]
-    subprocess.run([*apart, *twice], check=True, timeout=120)
+    subprocess.run([*on_slurm(home), *twice], check=True, timeout=120)
     assert seen() == eligible
     tiers = json.loads(Path(OUT, "plan.json").read_text())["tiers"]
     jobs = (home / "jobs").read_text()
