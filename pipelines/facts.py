@@ -59,7 +59,7 @@ class Outcome(NamedTuple):
     uri: str
     version: str  # of the file and of the work; empty if it must be done again
     error: str
-    size: int  # a measure of the work that it gives a later job
+    size: int  # a measure of the work, in the task's own unit
     pieces: int  # the further rows that a large value runs on in
 
 

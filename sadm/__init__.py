@@ -10,9 +10,12 @@ if TYPE_CHECKING:
     from pipelines.figures import Classification
     from sadm.bench.blocks import BlockComparison, bench_blocks
     from sadm.classification import classify, read_files, read_xml, run
+    from sadm.content.ranking import Hit
     from sadm.content.shelf import Indexed
     from sadm.fits.exporting import dublin_core, examine, fits_xml, write_fits
     from sadm.fits.importing import Imported, import_fits
+    from sadm.images.indexing import index_images
+    from sadm.images.searching import ImageIndex, similar
     from sadm.ingestion.forgetting import forget
     from sadm.ingestion.scan import Ingested, ingest
     from sadm.ingestion.settings import tools
@@ -23,7 +26,8 @@ if TYPE_CHECKING:
     from sadm.record import Record
     from sadm.reporting.page import report
     from sadm.text.indexing import Counted, index_text, words
-    from sadm.text.searching import Hit, TextIndex, search
+    from sadm.text.searching import TextIndex, search
+    from sadm.web.server import serve
     from xml_out.fourv import FileEntry, schema
 
 # Loaded on first use, so that a worker or `sadm --help` pays only for what it needs.
@@ -32,9 +36,12 @@ _HOMES = {
     "pipelines.figures": "Classification",
     "sadm.bench.blocks": "BlockComparison bench_blocks",
     "sadm.classification": "classify read_files read_xml run",
+    "sadm.content.ranking": "Hit",
     "sadm.content.shelf": "Indexed",
     "sadm.fits.exporting": "dublin_core examine fits_xml write_fits",
     "sadm.fits.importing": "Imported import_fits",
+    "sadm.images.indexing": "index_images",
+    "sadm.images.searching": "ImageIndex similar",
     "sadm.ingestion.forgetting": "forget",
     "sadm.ingestion.scan": "Ingested ingest",
     "sadm.ingestion.settings": "tools",
@@ -45,7 +52,8 @@ _HOMES = {
     "sadm.record": "Record",
     "sadm.reporting.page": "report",
     "sadm.text.indexing": "Counted index_text words",
-    "sadm.text.searching": "Hit TextIndex search",
+    "sadm.text.searching": "TextIndex search",
+    "sadm.web.server": "serve",
     "xml_out.fourv": "FileEntry schema",
 }
 
@@ -55,6 +63,7 @@ __all__ = [
     "Counted",
     "FileEntry",
     "Hit",
+    "ImageIndex",
     "Imported",
     "Indexed",
     "Ingested",
@@ -74,6 +83,7 @@ __all__ = [
     "fits_xml",
     "forget",
     "import_fits",
+    "index_images",
     "index_text",
     "ingest",
     "map_files",
@@ -86,7 +96,9 @@ __all__ = [
     "run",
     "schema",
     "search",
+    "serve",
     "show",
+    "similar",
     "tools",
     "words",
     "write_fits",

@@ -59,7 +59,9 @@ class Embedded(Catalogue):
 
     def _open(self) -> sqlite3.Connection:
         uri = to_uri(os.fsencode(self.location))
-        return sqlite3.connect(f"{uri}?mode=rw", uri=True, timeout=120, isolation_level=None)
+        return sqlite3.connect(
+            f"{uri}?mode=rw", uri=True, timeout=120, isolation_level=None, check_same_thread=False
+        )
 
     def connect(self, create: bool) -> None:
         if not os.path.exists(self.location):

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from sadm.cli import bench, classify, content, fits, ingest, plan, records
+from sadm.cli import bench, classify, content, fits, ingest, pictures, plan, records
 from sadm.cli.options import show_version
 from sadm.errors import SadmError
 
@@ -29,11 +29,16 @@ app.command("map")(content.map_files)
 app.command()(content.results)
 app.command()(content.search)
 app.command()(content.words)
+app.command()(pictures.similar)
+app.command()(pictures.serve)
 app.command()(ingest.forget)
 app.command()(fits.fits)
 app.command("import")(fits.import_fits)
 app.command()(fits.tools)
-app.add_typer(content.index, name="index")
+index = typer.Typer(help="Build an index for searching.", rich_markup_mode=None)
+index.command("text")(content.index_text)
+index.command("images")(pictures.index_images)
+app.add_typer(index, name="index")
 app.add_typer(bench.app, name="bench")
 
 

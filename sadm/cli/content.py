@@ -153,7 +153,3 @@ def words(
     if done.failures:
         say(f"{len(done.failures):,} whose text could not be read: `sadm index text` names them")
     say(f"{done.total:,} words, {done.distinct:,} distinct")
-
-
-index = typer.Typer(help="Build an index for searching.", rich_markup_mode=None)
-index.command("text")(index_text)

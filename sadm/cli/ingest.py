@@ -12,6 +12,7 @@ from sadm.cli.options import (
     Given,
     Master,
     Memory,
+    Spread,
     Store,
     Timeout,
     Workers,
@@ -48,7 +49,7 @@ def reading(
 def ingest(
     folders: Annotated[list[str], typer.Argument(metavar="DIR...")],
     how: Given,
-    runner: Annotated[Literal["local", "spark"], choice("Where the workers run.")] = "local",
+    runner: Spread = "local",
     master: Master = None,
     store: Store = None,
 ) -> None:

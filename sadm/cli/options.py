@@ -25,6 +25,9 @@ Runner = Annotated[
     Literal["inline", "local", "spark", "hadoop", "mpi"] | None,
     Option(case_sensitive=False, help="Where MapReduce runs.  [default: in this process]"),
 ]
+Spread = Annotated[
+    Literal["local", "spark"], Option(case_sensitive=False, help="Where the work is done.")
+]
 Master = Annotated[
     str | None,
     Option(metavar="URL", help="Spark's master, such as spark://HOST:7077.  [default: local[*]]"),

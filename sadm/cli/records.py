@@ -54,10 +54,11 @@ def show(
 ) -> None:
     """Show one file's record, and which tool said what."""
     from sadm.cli import render
+    from sadm.details import details
 
     record = sadm.show(file, store=store)
     if style == "text":
-        print(render.details(record))
+        print(details(record))
     elif style == "json":
         print(json.dumps(render.brief(record) | record.as_dict(), indent=2))
     else:

@@ -3,7 +3,6 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from contextlib import ExitStack
-from pathlib import Path
 from types import TracebackType
 from typing import Any, Generic, Self, TypeVar
 
@@ -41,7 +40,7 @@ class Index(ABC, Generic[T]):
         self._open.__exit__(kind, error, trace)
 
     @abstractmethod
-    def _load(self, folder: Path, label: dict[str, Any]) -> T: ...
+    def _load(self, label: dict[str, Any]) -> T: ...
 
     @abstractmethod
     def _update(self, label: dict[str, Any]) -> None: ...
@@ -56,7 +55,7 @@ class Index(ABC, Generic[T]):
                 self._update(label)
                 label = shelf.label()
             try:
-                self._loaded = label["revision"], self._load(shelf.folder(label), label)
+                self._loaded = label["revision"], self._load(label)
             except (OSError, ValueError, TypeError):
                 if shelf.label() != label:  # it was replaced as we opened it
                     return self.current()

@@ -1,12 +1,24 @@
 """Picking the best of many scores, among the files that a selection allows."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from mapreduce.arrays import Array, Strings
 from sadm.catalogue import Catalogue
 from sadm.listing import Selection
+from sadm.paths import Located
 
 _GROUP = 256
+
+
+@dataclass(frozen=True)
+class Hit(Located):
+    """A file that a search found. Its `score` is from 0 to 1."""
+
+    uri: str
+    score: float
+    snippet: str = ""
 
 
 def best(scores: Array, limit: int) -> list[tuple[int, float]]:

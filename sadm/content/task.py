@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 class Answer(NamedTuple):
     value: bytes = b""
-    size: int = 0  # of the work that it gives a later job
+    size: int = 0  # of the work: bytes of text, or the microseconds that a picture took
     error: str = ""
     passing: bool = False  # the error may be gone next time, with no change to the record
 

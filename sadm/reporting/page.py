@@ -1,11 +1,9 @@
-"""`report`: lay the figures out. The page is built as a tree, so users' text stays text."""
+"""`report`: lay the figures out."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from importlib.resources import files
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from lxml import html
 from lxml.html.builder import E
 
 from pipelines.figures import BASES, Category, Classification, Total
@@ -14,9 +12,9 @@ from sadm.classification import check_output, classify
 from sadm.output import atomic
 from sadm.paths import PathLike, from_uri, printable, shown
 from sadm.reporting.findings import Findings, find
+from sadm.reporting.markup import Element, document, styled, table
 from sadm.units import show_duration, show_score, show_size
 
-Element = Any
 _BARS = 16
 
 
@@ -29,44 +27,26 @@ def report(
 ) -> Classification:
     """Write one page, which needs no network and no script, about `folder` or the catalogue."""
     check_output(output, store)
-    result = classify(folder, store=store, config=config)
-    with open_catalogue(store) as catalogue:
-        findings = find(catalogue, folder)
+    result, main = build(folder, store=store, config=config)
     with atomic(output) as out:
-        out.write(
-            html.tostring(page(result, findings), doctype="<!DOCTYPE html>", encoding="utf-8")
-        )
+        out.write(document(main))
     return result
 
 
-def page(result: Classification, findings: Findings) -> Element:
+def build(
+    folder: PathLike | None = None, *, store: Store = None, config: PathLike | None = None
+) -> tuple[Classification, Element]:
+    result = classify(folder, store=store, config=config)
+    with open_catalogue(store) as catalogue:
+        findings = find(catalogue, folder)
     title = f"What is in {_path(result.scope) if result.scope else 'the catalogue'}"
-    head = E.head(
-        E.meta(charset="utf-8"),
-        E.meta(name="viewport", content="width=device-width, initial-scale=1"),
-        E.title(title),
-        E.link(rel="icon", href="data:,"),
-        E.style(files("sadm.reporting").joinpath("report.css").read_text("utf-8")),
-    )
     main = E.main(E.h1(title), *_overview(result), *_charts(result))
     main.extend([*_duplicates(findings), *_attention(result, findings)])
-    return E.html(head, E.body(main), lang="en")
+    return result, main
 
 
 def _path(uri: str) -> str:
     return shown(from_uri(uri))
-
-
-def _styled(tag: str, style: str, *children: Any) -> Element:
-    return E(tag, {"class": style}, *children)
-
-
-def _table(
-    style: str, caption: str, heads: Iterable[str], rows: Iterable[Sequence[Any]]
-) -> Element:
-    body = (E.tr(E.th(first, scope="row"), *map(E.td, rest)) for first, *rest in rows)
-    top = E.thead(E.tr(*(E.th(head, scope="col") for head in heads)))
-    return _styled("table", style, E.caption(caption), top, E.tbody(*body))
 
 
 def _key(name: str) -> Element:
@@ -86,7 +66,7 @@ def _four(own: Total) -> dict[str, tuple[str, str, str]]:
 
 def _overview(result: Classification) -> Iterator[Element]:
     def level(word: str) -> Element:
-        return _styled("span", f"level {word}", word)
+        return styled("span", f"level {word}", word)
 
     def row(own: Category) -> list[Any]:
         cells = (E.span(figure, level(word)) for figure, _, word in _four(own).values())
@@ -99,18 +79,16 @@ def _overview(result: Classification) -> Iterator[Element]:
         f"Velocity is from {BASES[result.total.velocity.basis]}, over {result.window_days} days."
     )
     if not result.complete:
-        yield _styled(
-            "p", "warning", "Incomplete: a scan did not finish, or could not read it all."
-        )
+        yield styled("p", "warning", "Incomplete: a scan did not finish, or could not read it all.")
     tiles = (
         E.div(E.dt(name, level(word)), E.dd(E.b(figure), unit))
         for name, (figure, unit, word) in _four(result.total).items()
     )
-    yield _styled("dl", "tiles", *tiles)
+    yield styled("dl", "tiles", *tiles)
     heads = ("Category", "Files", "Volume", "Variety (formats)", "Velocity (a day)", "Veracity")
     rows = (row(own) for own in result.categories if own.volume.files)
     yield E.h2("The four Vs")
-    yield E.div({"class": "wide", "tabindex": "0"}, _table("rows", "By category", heads, rows))
+    yield E.div({"class": "wide", "tabindex": "0"}, table("rows", "By category", heads, rows))
 
 
 def _chart(
@@ -138,7 +116,7 @@ def _chart(
 
     caption = heads[0] + (f" (the first {_BARS} of {len(bars):,})" if len(keys) < len(bars) else "")
     rows = ([printable((label or str)(k)), bar(bars[k]), show(bars[k].total())] for k in keys)
-    return _table("chart", caption, (heads[1], "By category", heads[2]), rows)
+    return table("chart", caption, (heads[1], "By category", heads[2]), rows)
 
 
 def _charts(result: Classification) -> Iterator[Element]:
@@ -166,8 +144,8 @@ def _charts(result: Classification) -> Iterator[Element]:
         return ((f.name, f.files) for f in own.variety.fields)
 
     yield E.h2("Sizes, time, formats and metadata")
-    yield _styled("p", "legend", *(_key(c.name) for c in result.categories if c.volume.files))
-    yield _styled(
+    yield styled("p", "legend", *(_key(c.name) for c in result.categories if c.volume.files))
+    yield styled(
         "div",
         "charts",
         _chart(
@@ -190,7 +168,7 @@ def _duplicates(findings: Findings) -> Iterator[Element]:
         ["\n".join(map(_path, uris)), f"{s.files:,}", show_size(s.size), show_size(s.spare_bytes)]
         for s, uris in findings.largest
     )
-    yield _table("rows paths", "The most space", ("Some paths", "Copies", "Each", "Spare"), rows)
+    yield table("rows paths", "The most space", ("Some paths", "Copies", "Each", "Spare"), rows)
 
 
 def _attention(result: Classification, findings: Findings) -> Iterator[Element]:
@@ -203,6 +181,6 @@ def _attention(result: Classification, findings: Findings) -> Iterator[Element]:
         word = option.split()[-1].lstrip("-")
         if found:
             rows = ([_path(uri), printable(reason)] for uri, reason in found)
-            yield _table("rows paths", f"{counts[word]:,} {word}", ("Path", "Reason"), rows)
+            yield table("rows paths", f"{counts[word]:,} {word}", ("Path", "Reason"), rows)
         if counts[word] > len(found):
             yield E.p("To see the rest: ", E.code(f"sadm list {option}"))

@@ -1,27 +1,15 @@
 """`search`."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from sadm.catalogue import Store
 from sadm.content.index import Index
-from sadm.content.ranking import allowed
+from sadm.content.ranking import Hit, allowed
 from sadm.errors import check_count, check_extra
 from sadm.listing import Selection
-from sadm.paths import Located
 from sadm.text.scoring import Postings
 from sadm.text.snippets import snippet
-
-
-@dataclass(frozen=True)
-class Hit(Located):
-    """`score` is the cosine between the query and the file, from 0 to 1."""
-
-    uri: str
-    score: float
-    snippet: str = ""
 
 
 class TextIndex(Index[Postings]):
@@ -29,9 +17,9 @@ class TextIndex(Index[Postings]):
 
     NAME = "text"
 
-    def _load(self, folder: Path, label: dict[str, Any]) -> Postings:
+    def _load(self, label: dict[str, Any]) -> Postings:
         check_extra("search", "zstandard")
-        return Postings(folder, label)
+        return Postings(self._shelf.folder(label), label)
 
     def _update(self, label: dict[str, Any]) -> None:
         from sadm.text.indexing import index_text

@@ -1,29 +1,21 @@
-import shutil
 from pathlib import Path
-
-import pytest
 
 import sadm
 from sadm.bench import synthetic
 from sadm.catalogue import open_catalogue
 from tests import samples
-from tests.helpers import cli, needs
+from tests.helpers import cli
 from tests.samples import write_tree
-
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
-QUIET += ["--host-resolver-rules=MAP * ~NOTFOUND"]
+from tests.servers import chromium
 
 
-@needs("chromium")
 def test_the_report_in_a_browser(store):
-    playwright = pytest.importorskip("playwright.sync_api")
     hostile = "<img src=x onerror=alert(1)>.jpg"
     files = {hostile: samples.photo()[:2000], "png.jpg": samples.image("PNG"), "empty": ""}
     write_tree("tree", files | {f"{n}.txt": "x " * 1024 for n in range(4)})
     sadm.ingest("tree", store=store)
     cli("report", "tree", "--store", store)
-    with playwright.sync_playwright() as driver:
-        browser = driver.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
+    with chromium() as browser:
         page, requests = browser.new_page(offline=True), []
         page.on("request", lambda request: requests.append(request.url))
         page.goto(url := Path("report.html").resolve().as_uri())

@@ -1,0 +1,140 @@
+"""`similar`."""
+
+import io
+import os
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from fits_wrappers.pixels import UndecodableError
+from mapreduce import arrays
+from mapreduce.arrays import Array, Strings
+from sadm import jobs
+from sadm.catalogue import Store
+from sadm.content.index import Index
+from sadm.content.ranking import Hit, allowed
+from sadm.errors import SadmError, UsageError, check_choice, check_count, check_extra, check_master
+from sadm.images import copies
+from sadm.images.features import Features
+from sadm.images.nearest import Nearest, nearest, on_spark
+from sadm.listing import Selection
+from sadm.paths import PathLike, shown
+
+CANDIDATES = 200  # at least; found by their sketches, and then compared in full
+THRESHOLD = 0.9
+
+
+class Pictures(NamedTuple):
+    features: Features
+    uris: Strings
+    rows: Array
+    sketches: Array
+    nearest: Nearest
+
+
+class ImageIndex(Index[Pictures]):
+    """The index of pictures, kept open for many searches."""
+
+    NAME = "images"
+
+    def __init__(
+        self,
+        store: Store = None,
+        on_update: Callable[[], None] = lambda: None,
+        *,
+        runner: Literal["local", "spark"] = "local",
+        master: str | None = None,
+    ) -> None:
+        check_choice("runner", runner, ("local", "spark"))
+        check_master(runner, master)
+        super().__init__(store, on_update)
+        self._spark = self._open.enter_context(jobs.on_spark(master)) if runner == "spark" else None
+
+    def _load(self, label: dict[str, Any]) -> Pictures:
+        check_extra("search", "faiss")
+        features = Features(label["features"])
+        if features.task.version != label["version"]:  # a plug-in has changed
+            self._on_update()
+            self._update(label)
+            label = self._shelf.label()
+        if not label["count"]:
+            raise SadmError(f"{self._catalogue.name} holds no pictures that could be decoded")
+        found = arrays.load(self._shelf.folder(label) / "pictures")
+        sketches = found["sketches"]
+        finder = on_spark(self._spark, sketches) if self._spark else partial(nearest, sketches)
+        return Pictures(features, Strings(found), found["rows"], sketches, finder)
+
+    def _update(self, label: dict[str, Any]) -> None:
+        from sadm.images.indexing import index_images
+
+        index_images(store=self._catalogue.location)
+
+    def describe(self, image: PathLike | io.IOBase) -> Array:
+        """The features of a picture, given by its path or as an open file."""
+        features = self.current().features
+        name = "the picture" if isinstance(image, io.IOBase) else shown(image)
+        try:
+            if isinstance(image, io.IOBase):
+                return np.frombuffer(features.extract(image), np.uint8)  # type: ignore[arg-type]
+            with open(os.fspath(image), "rb") as file:
+                return np.frombuffer(features.extract(file), np.uint8)
+        except (OSError, UndecodableError) as error:
+            raise SadmError(f"cannot use {name}: {getattr(error, 'strerror', error)}") from None
+
+    def similar(
+        self,
+        image: PathLike | io.IOBase | Array,
+        selection: Selection | None = None,
+        *,
+        k: int = 10,
+        features: Sequence[str] = (),
+    ) -> list[Hit]:
+        """`image` may also be what `describe` gave. `features` names some of those indexed."""
+        check_count("the number of results", k)
+        row = image if isinstance(image, np.ndarray) else self.describe(image)
+        index = self.current()
+        weights, among = (
+            index.features.weights(features),
+            allowed(self._catalogue, selection, index.uris),
+        )
+        places, _ = index.nearest(
+            index.features.sketches(row, weights), max(CANDIDATES, 2 * k), among
+        )
+        parts = np.array_split(places, len(places) // 2000 + 1) if len(places) else []
+        scores = [
+            s for p in parts for s in index.features.compare(row, index.rows[p], weights).tolist()
+        ]
+        ranked = sorted(zip(places.tolist(), scores, strict=True), key=lambda p: (-p[1], p[0]))
+        return [Hit(index.uris[place], score) for place, score in ranked[:k]]
+
+    def duplicates(
+        self, selection: Selection | None = None, *, threshold: float = THRESHOLD
+    ) -> list[list[Hit]]:
+        """Groups of near-copies. Scores are against the first of each group."""
+        if not 0 < threshold <= 1:
+            raise UsageError(f"the threshold must be above 0 and at most 1, not {threshold}")
+        features, uris, rows, sketches, _ = self.current()
+        among = allowed(self._catalogue, selection, uris)
+        places = np.arange(len(uris)) if among is None else np.flatnonzero(among)
+
+        def scored(group: list[int]) -> list[Hit]:
+            scores = features.compare(rows[group[0]], rows[group], features.weights())
+            return list(map(Hit, map(uris.__getitem__, group), scores.tolist()))
+
+        return list(map(scored, copies.groups(features, rows, sketches, places, threshold)))
+
+
+def similar(
+    image: PathLike,
+    selection: Selection | None = None,
+    *,
+    store: Store = None,
+    k: int = 10,
+    features: Sequence[str] = (),
+    **where: Any,
+) -> list[Hit]:
+    """The `k` selected pictures that are most like `image`, which need not be catalogued."""
+    with ImageIndex(store, **where) as index:
+        return index.similar(image, selection, k=k, features=features)

@@ -1,0 +1,1 @@
+"""`serve`: the report and the searches, in a browser."""
