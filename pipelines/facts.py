@@ -35,6 +35,9 @@ class Facts(NamedTuple):
     pixels_unknown: int
     duration_unknown: int
     timed_bytes: int  # the bytes of a file whose duration is known
+    latitude: float | None
+    longitude: float | None
+    taken: int | None  # if it has a position: when it was made, as UTC if it gives no zone
     microseconds: int  # spent on extraction
     fields: str  # the names of its metadata elements, sorted, with spaces between
     reason: str  # why it is invalid, failed or unreadable

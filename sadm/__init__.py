@@ -14,6 +14,10 @@ if TYPE_CHECKING:
     from sadm.content.shelf import Indexed
     from sadm.fits.exporting import dublin_core, examine, fits_xml, write_fits
     from sadm.fits.importing import Imported, import_fits
+    from sadm.geo.answers import Spot, Spots
+    from sadm.geo.layers import index_geo
+    from sadm.geo.operators import GeoIndex
+    from sadm.geo.places import Place
     from sadm.images.indexing import index_images
     from sadm.images.searching import ImageIndex, similar
     from sadm.ingestion.forgetting import forget
@@ -40,6 +44,10 @@ _HOMES = {
     "sadm.content.shelf": "Indexed",
     "sadm.fits.exporting": "dublin_core examine fits_xml write_fits",
     "sadm.fits.importing": "Imported import_fits",
+    "sadm.geo.answers": "Spot Spots",
+    "sadm.geo.layers": "index_geo",
+    "sadm.geo.operators": "GeoIndex",
+    "sadm.geo.places": "Place",
     "sadm.images.indexing": "index_images",
     "sadm.images.searching": "ImageIndex similar",
     "sadm.ingestion.forgetting": "forget",
@@ -62,6 +70,7 @@ __all__ = [
     "Classification",
     "Counted",
     "FileEntry",
+    "GeoIndex",
     "Hit",
     "ImageIndex",
     "Imported",
@@ -69,11 +78,14 @@ __all__ = [
     "Ingested",
     "Mapped",
     "Mpi",
+    "Place",
     "Plan",
     "Record",
     "Result",
     "SadmError",
     "Selection",
+    "Spot",
+    "Spots",
     "TextIndex",
     "UsageError",
     "bench_blocks",
@@ -83,6 +95,7 @@ __all__ = [
     "fits_xml",
     "forget",
     "import_fits",
+    "index_geo",
     "index_images",
     "index_text",
     "ingest",

@@ -14,7 +14,7 @@ from fits_wrappers.vocabulary import ATTRIBUTES
 from pipelines.facts import KEY, Facts, size_class
 from sadm.catalogue import Stored
 from sadm.paths import from_uri
-from sadm.units import instant
+from sadm.units import instant, parse_instant
 
 Kind = Literal["file", "link", "special", "unreadable"]
 
@@ -99,6 +99,9 @@ def facts_of(record: Record, stamp: str = "", recipe: str = "") -> Facts:
     names = {field.name for field in record.metadata} - ATTRIBUTES
     modified = record.modified
     algorithm = min(record.hashes, key=lambda name: name != "sha256", default=None)
+    latitude, longitude = values.get("gpsLatitude"), values.get("gpsLongitude")
+    placed = latitude is not None and longitude is not None and abs(latitude) <= 90
+    made = values.get("created") or values.get("dateCreated") if placed else None
     return Facts(
         kind=record.kind,
         category=category,
@@ -124,6 +127,9 @@ def facts_of(record: Record, stamp: str = "", recipe: str = "") -> Facts:
         pixels_unknown=int(category == "image" and pixels is None),
         duration_unknown=int(category in ("audio", "video") and duration is None),
         timed_bytes=record.size if duration else 0,
+        latitude=latitude if placed else None,
+        longitude=longitude if placed else None,
+        taken=parse_instant(made) if made else None,
         microseconds=sum(record.microseconds.values()),
         fields=" ".join(sorted(names)),
         reason=failure.message

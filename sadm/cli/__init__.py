@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from sadm.cli import bench, classify, content, fits, ingest, pictures, plan, records
+from sadm.cli import bench, classify, content, fits, geo, ingest, pictures, plan, records
 from sadm.cli.options import show_version
 from sadm.errors import SadmError
 
@@ -39,6 +39,7 @@ index = typer.Typer(help="Build an index for searching.", rich_markup_mode=None)
 index.command("text")(content.index_text)
 index.command("images")(pictures.index_images)
 app.add_typer(index, name="index")
+app.add_typer(geo.app, name="geo")
 app.add_typer(bench.app, name="bench")
 
 

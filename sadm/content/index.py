@@ -4,17 +4,15 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from contextlib import ExitStack
 from types import TracebackType
-from typing import Any, Generic, Self, TypeVar
+from typing import Any, Generic, Literal, Self, TypeVar
 
+from sadm import jobs
 from sadm.catalogue import Store, open_catalogue
 from sadm.content.shelf import Shelf
-from sadm.errors import SadmError
+from sadm.errors import SadmError, check_choice, check_master
+from sadm.paths import shown
 
 T = TypeVar("T")
-
-
-class NoIndexError(SadmError):
-    """It names the command that builds the index."""
 
 
 class Index(ABC, Generic[T]):
@@ -22,9 +20,20 @@ class Index(ABC, Generic[T]):
 
     NAME: str
 
-    def __init__(self, store: Store = None, on_update: Callable[[], None] = lambda: None) -> None:
-        self._open = ExitStack()
-        self._catalogue = self._open.enter_context(open_catalogue(store))
+    def __init__(
+        self,
+        store: Store = None,
+        on_update: Callable[[], None] = lambda: None,
+        *,
+        runner: Literal["local", "spark"] = "local",
+        master: str | None = None,
+    ) -> None:
+        check_choice("runner", runner, ("local", "spark"))
+        check_master(runner, master)
+        with ExitStack() as opened:
+            self._catalogue = opened.enter_context(open_catalogue(store))
+            self._spark = opened.enter_context(jobs.on_spark(master)) if runner == "spark" else None
+            self._open = opened.pop_all()
         self._shelf, self._on_update = Shelf(self._catalogue, self.NAME), on_update
         self._loaded: tuple[str, T] | None = None
 
@@ -49,7 +58,7 @@ class Index(ABC, Generic[T]):
         shelf, revision = self._shelf, self._catalogue.revision()
         if self._loaded is None or self._loaded[0] != revision:
             if not (label := shelf.label()):
-                raise NoIndexError(f"there is no {shelf.name} index: run `sadm {shelf.command}`")
+                raise SadmError(f"there is no {shelf.name} index: run `sadm {shelf.command}`")
             if label["revision"] != revision:
                 self._on_update()
                 self._update(label)
@@ -59,7 +68,6 @@ class Index(ABC, Generic[T]):
             except (OSError, ValueError, TypeError):
                 if shelf.label() != label:  # it was replaced as we opened it
                     return self.current()
-                raise SadmError(
-                    f"the {shelf.name} index is damaged: run `sadm {shelf.command} --rebuild`"
-                ) from None
+                place = shown(shelf.folder(label))
+                raise SadmError(f"the {shelf.name} index is damaged: delete {place}") from None
         return self._loaded[1]

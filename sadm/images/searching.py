@@ -2,20 +2,19 @@
 
 import io
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from fits_wrappers.pixels import UndecodableError
 from mapreduce import arrays
 from mapreduce.arrays import Array, Strings
-from sadm import jobs
 from sadm.catalogue import Store
 from sadm.content.index import Index
 from sadm.content.ranking import Hit, allowed
-from sadm.errors import SadmError, UsageError, check_choice, check_count, check_extra, check_master
+from sadm.errors import SadmError, UsageError, check_count, check_extra
 from sadm.images import copies
 from sadm.images.features import Features
 from sadm.images.nearest import Nearest, nearest, on_spark
@@ -38,19 +37,6 @@ class ImageIndex(Index[Pictures]):
     """The index of pictures, kept open for many searches."""
 
     NAME = "images"
-
-    def __init__(
-        self,
-        store: Store = None,
-        on_update: Callable[[], None] = lambda: None,
-        *,
-        runner: Literal["local", "spark"] = "local",
-        master: str | None = None,
-    ) -> None:
-        check_choice("runner", runner, ("local", "spark"))
-        check_master(runner, master)
-        super().__init__(store, on_update)
-        self._spark = self._open.enter_context(jobs.on_spark(master)) if runner == "spark" else None
 
     def _load(self, label: dict[str, Any]) -> Pictures:
         check_extra("search", "faiss")

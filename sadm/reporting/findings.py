@@ -1,8 +1,11 @@
-"""What the report shows beside the four Vs: duplicates, and files that need attention."""
+"""What the report shows beside the four Vs: duplicates, places, and files that need attention."""
 
 import heapq
 from typing import NamedTuple
 
+import numpy as np
+
+from mapreduce.arrays import Array
 from pipelines.facts import KEY
 from pipelines.measures import Where
 from sadm.catalogue import Catalogue
@@ -28,6 +31,7 @@ class Findings(NamedTuple):
     spare_files: int
     spare_bytes: int
     largest: list[tuple[DuplicateSet, list[str]]]  # each with its first few URIs
+    degrees: Array  # the longitude and latitude of each file that has them
 
 
 def find(catalogue: Catalogue, folder: PathLike | None) -> Findings:
@@ -45,9 +49,12 @@ def find(catalogue: Catalogue, folder: PathLike | None) -> Findings:
     for digest, uri in catalogue.rows("records", chosen, ["digest"]) if uris else ():
         if len(uris[digest]) < 3:
             uris[digest].append(uri)
+    placed = [*Selection(folder).conditions(catalogue), Where("latitude", "gte", -90)]
+    positions = (row[:2] for row in catalogue.rows("records", placed, ["longitude", "latitude"]))
     return Findings(
         attention,
         spare_files=sum(found.files - 1 for found in sets),
         spare_bytes=sum(found.spare_bytes for found in sets),
         largest=[(found, uris[found.digest]) for found in largest],
+        degrees=np.fromiter(positions, np.dtype((float, 2))),
     )

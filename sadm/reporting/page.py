@@ -11,6 +11,7 @@ from sadm.catalogue import Store, open_catalogue
 from sadm.classification import check_output, classify
 from sadm.output import atomic
 from sadm.paths import PathLike, from_uri, printable, shown
+from sadm.reporting.atlas import maps
 from sadm.reporting.findings import Findings, find
 from sadm.reporting.markup import Element, document, styled, table
 from sadm.units import show_duration, show_score, show_size
@@ -41,6 +42,7 @@ def build(
         findings = find(catalogue, folder)
     title = f"What is in {_path(result.scope) if result.scope else 'the catalogue'}"
     main = E.main(E.h1(title), *_overview(result), *_charts(result))
+    main.extend(maps(findings.degrees, result.total.volume.files))
     main.extend([*_duplicates(findings), *_attention(result, findings)])
     return result, main
 

@@ -32,7 +32,7 @@ def report(main: Element) -> bytes:
 def message(text: str) -> bytes:
     parts = printable(text[:1].upper() + text[1:]).split("`")
     said = (E.code(part) if place % 2 else part for place, part in enumerate(parts))
-    return _page("", E.main(E.h1("That cannot be done yet"), styled("p", "warning", *said)))
+    return _page("", E.main(E.h1("That did not work"), styled("p", "warning", *said)))
 
 
 def search(

@@ -1,6 +1,7 @@
 import json
 import os
 import random
+import shutil
 import stat
 from collections import Counter
 from pathlib import Path
@@ -181,7 +182,8 @@ def test_messages():
     assert "Nothing was found" in cli("search", "seal").stderr
     assert ",'=1+1 otter" in cli("search", "otter", "--format", "csv").stdout
     next(Path("sadm.db-indexes").glob("*/postings-0")).write_bytes(b"x")
-    assert "--rebuild" in cli("search", "otter", status=1).stderr
+    shutil.rmtree(cli("search", "otter", status=1).stderr.partition("damaged: delete ")[2].strip())
+    assert "a.txt" in cli("search", "otter").stdout
 
 
 @given(st.integers(0, 9000), st.integers(1, 30), st.integers(1, 1000))

@@ -1,0 +1,64 @@
+"""The answers of the geo commands as rows, or as GeoJSON."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from typing import Any
+
+from sadm.catalogue import Store, open_catalogue
+from sadm.catalogue.base import DOCUMENT
+from sadm.cli import render, tables
+from sadm.geo.answers import Spot, Spots
+from sadm.geo.places import Place
+from sadm.record import load
+from sadm.units import show_instant
+
+_WHERE = ["latitude", "longitude", "taken"]
+
+
+def write(found: Spots, style: str, added: Sequence[str], store: Store) -> None:
+    """`added` names fields of a `Spot`, and "place" or "other" for the right side of a join."""
+    fields = [name for name in added if name not in ("place", "other")]
+    columns, brief = [*render.COLUMNS, *_WHERE, *fields], [*fields, *_WHERE, "path"]
+    if "other" in added:
+        columns += [f"other_{name}" for name in (*render.COLUMNS, *_WHERE)]
+        brief.append("other_path")
+    elif "place" in added:
+        columns += [*(theirs := [f"place_{name}" for name in found.columns]), "wkt"]
+        brief += theirs or ["wkt"]
+    rows = _rows(found, fields, style, store)
+    if style != "geojson":
+        tables.write(rows, style, columns, brief)
+        return
+    print('{"type": "FeatureCollection", "features": [', end="")
+    for number, row in enumerate(rows):
+        point = {"type": "Point", "coordinates": [row["longitude"], row["latitude"]]}
+        feature = json.dumps({"type": "Feature", "geometry": point, "properties": row})
+        print(",\n" if number else "\n", feature, sep="", end="")
+    print("\n]}")
+
+
+def _rows(
+    found: Iterable[Spot], fields: Sequence[str], style: str, store: Store
+) -> Iterator[dict[str, Any]]:
+    def own(spot: Spot) -> dict[str, Any]:
+        taken = spot.taken and show_instant(int(spot.taken.timestamp()))
+        where = {"latitude": spot.latitude, "longitude": spot.longitude, "taken": taken}
+        return records.get(spot.uri, tables.located(spot.uri)) | where
+
+    stream, describe = iter(found), render.brief if style == "csv" else render.full
+    with open_catalogue(store) as catalogue:
+        while some := list(islice(stream, 1000)):
+            files = {s.uri for spot in some for s in (spot, spot.other) if isinstance(s, Spot)}
+            bodies = (
+                () if style == "table" else catalogue.look_up("records", sorted(files), [DOCUMENT])
+            )
+            records = {uri: describe(load(body, style != "csv")) for body, uri in bodies}
+            for spot in some:
+                row = own(spot) | {name: getattr(spot, name) for name in fields}
+                if isinstance(other := spot.other, Place):
+                    row |= {f"place_{name}": value for name, value in other.columns.items()}
+                    row["wkt"] = other.shape.wkt
+                elif other:
+                    row |= {f"other_{name}": value for name, value in own(other).items()}
+                yield row
