@@ -4,9 +4,11 @@ Each side starts from coordinates in memory, in a process of its own, and builds
 """
 
 import time
-from concurrent.futures import ProcessPoolExecutor
+import warnings
+from contextlib import suppress
 from functools import partial
-from multiprocessing import get_context
+from importlib import import_module
+from multiprocessing import TimeoutError, get_context
 
 import numpy as np
 from common import SADM, heading, quietly, race, row, workspace
@@ -21,7 +23,8 @@ from sadm.geo.points import Partitioned, Points
 from sadm.geo.spreading import in_threads
 from sadm.record import store
 
-COUNT, REACH, K, EPS, LEAST = 1_000_000, 50, 5, 200, 10
+COUNT, REACH, K, EPS, LEAST = 1_000_000, 100, 5, 400, 10
+PATIENCE = 90  # seconds
 
 
 def scatter(seed):
@@ -58,7 +61,7 @@ def by_sedona(point, condition, left, right):
 
     db = sedonadb.connect()
     for name, degrees in (("a", left), ("b", right)):
-        table = pa.table({"id": np.arange(COUNT), "x": degrees[:, 0], "y": degrees[:, 1]})
+        table = pa.table({"id": np.arange(len(degrees)), "x": degrees[:, 0], "y": degrees[:, 1]})
         db.create_data_frame(pa.Table.from_batches(table.to_batches(8192))).to_view(f"raw_{name}")
         db.sql(f"SELECT id, {point}(x, y) AS g FROM raw_{name}").to_view(name)
     found = db.sql(f"SELECT a.id AS l, b.id AS r FROM a JOIN b ON {condition}").to_arrow_table()
@@ -73,31 +76,31 @@ def by_scikit_learn(left, _):
     return model.core_sample_indices_, np.flatnonzero(labels < 0), labels.max() + 1
 
 
-def timed(work):
-    import sedonadb  # noqa: F401
-    import sklearn.cluster  # noqa: F401
-
-    sides = scatter(1), scatter(2)
+def timed(work, count):
+    warnings.filterwarnings("ignore", module="sedonadb")
+    library = "sklearn.cluster" if work is by_scikit_learn else "scipy.spatial"
+    import_module("sedonadb" if isinstance(work, partial) else library)  # loading is not timed
+    sides = scatter(1)[:count], scatter(2)[:count]
     started = time.perf_counter()
     return work(*sides), time.perf_counter() - started
 
 
-def apart(work):
-    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-        return pool.submit(timed, work).result()
+def apart(work, count):
+    with get_context("spawn").Pool(1) as pool, suppress(TimeoutError):
+        return pool.apply_async(timed, (work, count)).get(PATIENCE)
+    return None, PATIENCE
 
 
-RACES = {
-    f"Join within {REACH} m": (
-        our_join,
-        partial(by_sedona, "ST_GeogPoint", f"ST_DWithin(a.g, b.g, {REACH})"),
-    ),
-    f"Join to the {K} nearest": (
-        our_nearest,
-        partial(by_sedona, "ST_Point", f"ST_KNN(a.g, b.g, {K}, true)"),
-    ),
-    f"DBSCAN, {EPS} m and {LEAST} points": (our_clusters, by_scikit_learn),
-}
+WITHIN = partial(by_sedona, "ST_GeogPoint", f"ST_DWithin(a.g, b.g, {REACH})")
+NEAREST = partial(by_sedona, "ST_Point", f"ST_KNN(a.g, b.g, {K}, true)")
+FLAT = partial(by_sedona, "ST_Point", f"ST_KNN(a.g, b.g, {K}, false)")
+RACES = [
+    (f"Join within {REACH} m", COUNT, our_join, WITHIN),
+    (f"Join to the {K} nearest", COUNT, our_nearest, NEAREST),
+    ("The same, on 10,000 points", 10_000, our_nearest, NEAREST),
+    ("The same, with the peer in flat degrees", COUNT, our_nearest, FLAT),
+    (f"DBSCAN, {EPS} m and {LEAST} points", COUNT, our_clusters, by_scikit_learn),
+]
 
 
 def catalogue_of(path, degrees):
@@ -124,12 +127,14 @@ def filtered(path, box, **how):
 
 if __name__ == "__main__":
     heading("Work", "sadm (s)", "Peer (s)", "Times as fast", "Rows", "That differ")
-    for name, works in RACES.items():
-        (ours, our_time), (theirs, their_time) = map(apart, works)
-        if len(ours) == 2:
-            ours, theirs = ([left * COUNT + right] for left, right in (ours, theirs))
-        differ = sum(len(np.setxor1d(*both)) for both in zip(ours, theirs, strict=True))
-        row(name, our_time, their_time, their_time / our_time, f"{len(ours[0]):,}", differ)
+    for name, count, *works in RACES:
+        (ours, our_time), (theirs, their_time) = (apart(work, count) for work in works)
+        differ, rows = "the peer was stopped", f"{len(ours[0]):,}"
+        if theirs:
+            if len(ours) == 2:
+                ours, theirs = ([left * COUNT + right] for left, right in (ours, theirs))
+            differ = sum(len(np.setxor1d(*both)) for both in zip(ours, theirs, strict=True))
+        row(name, our_time, their_time, their_time / our_time, rows, differ)
     with workspace() as folder:
         catalogue_of(path := folder / "db", degrees := scatter(1))
         sadm.index_geo(store=path)

@@ -51,7 +51,7 @@ def _ask(
     with sadm.GeoIndex(on_update=updating, **how) as index:
         found = question(index)
     spots.write(found, style, added, how["store"])
-    untimed = f", and {found.untimed:,} more no time" if timed else ""
+    untimed = f", and {found.untimed:,} more have no time" if timed and found.untimed else ""
     say(f"{len(found):,} found. Of the files, {found.unplaced:,} have no position{untimed}.")
 
 

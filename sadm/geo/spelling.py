@@ -100,7 +100,9 @@ def moment(given: object) -> int:
     try:
         # Two defaults, to show up a date that lacks a part.
         defaults = datetime(2000, 1, 1), datetime(2004, 3, 3)
-        meanings = {parser.parse(text, default, dayfirst=o) for o in orders for default in defaults}
+        meanings = {
+            parser.parse(text, default=default, dayfirst=o) for o in orders for default in defaults
+        }
     except (ValueError, OverflowError):
         meanings = set()
     if len(meanings) != 1:

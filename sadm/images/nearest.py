@@ -24,7 +24,7 @@ def nearest(
         return np.flatnonzero(allowed)[places], products
     if not len(sketches):
         return np.zeros(0, int), np.zeros(0)
-    asked = count + count // 4
+    asked = count + 1000  # which costs little, and spares a second search where there are copies
     while True:
         asked = min(asked, len(sketches))
         (products,), (places,) = faiss.knn(query, sketches, asked, faiss.METRIC_INNER_PRODUCT)

@@ -53,13 +53,11 @@ def compare(one: Array, others: Array) -> Array:
     square, theirs = _squares(one)[0], _squares(others)
     ours = np.array([np.rot90(face, turn) for face in (square, square.T) for turn in range(4)])
     our_views, their_views = _views(ours), _views(theirs)
-    we_are_cut = (their_views.reshape(-1, their_views.shape[2]) @ our_views[:, 0].T).reshape(
-        len(theirs), -1, 8
-    )
-    they_are_cut = (their_views[:, 0] @ our_views.reshape(-1, our_views.shape[2]).T).reshape(
-        len(theirs), 8, -1
-    )
-    coarse = np.stack([we_are_cut.transpose(0, 2, 1), they_are_cut], axis=1)
+    # Small products, one for each picture: a large one would wake BLAS's threads, which then spin
+    # and halve the speed of faiss's.
+    we_are_cut = our_views[:, 0] @ their_views.transpose(0, 2, 1)
+    they_are_cut = their_views[:, :1] @ our_views.reshape(-1, our_views.shape[2]).T
+    coarse = np.stack([we_are_cut, they_are_cut.reshape(we_are_cut.shape)], axis=1)
     flat = coarse.reshape(len(theirs), -1)
     side, turn, window = np.unravel_index(flat.argmax(axis=1), coarse.shape[1:])
     fine = _detail(ours[turn], window * side) * _detail(theirs, window * (1 - side))
@@ -73,7 +71,7 @@ def _squares(vectors: Array) -> Array:
 def _views(squares: Array) -> Array:
     """Each square through each window."""
     both = _TO_COARSE.reshape(-1, _SIDE)
-    seen = (both @ squares).reshape(-1, _SIDE) @ both.T
+    seen = both @ squares @ both.T
     grid = seen.reshape(len(squares), len(_SPANS), _COARSE, len(_SPANS), _COARSE)
     return _unit(grid.transpose(0, 1, 3, 2, 4).reshape(len(squares), len(_WINDOWS), -1))
 
@@ -91,7 +89,7 @@ def _unit(views: Array, flat: float = _FLAT / 2) -> Array:
     """Centred and of length 1. One more place makes two plain pictures alike."""
     size = views.shape[-1]
     unit = np.empty((*views.shape[:-1], size + 1), np.float32)
-    np.subtract(views, views @ np.full((size, 1), 1 / size, np.float32), out=unit[..., :-1])
+    np.subtract(views, np.einsum("...i->...", views)[..., None] / size, out=unit[..., :-1])
     unit[..., -1] = flat * size**0.5
     unit /= np.sqrt(np.einsum("...i,...i", unit, unit))[..., None]
     return unit

@@ -21,7 +21,7 @@ from sadm.images.nearest import Nearest, nearest, on_spark
 from sadm.listing import Selection
 from sadm.paths import PathLike, shown
 
-CANDIDATES = 200  # at least; found by their sketches, and then compared in full
+CANDIDATES = 120  # at least; found by their sketches, and then compared in full
 THRESHOLD = 0.9
 
 
