@@ -24,7 +24,7 @@ from sadm.geo.spreading import in_threads
 from sadm.record import store
 
 COUNT, REACH, K, EPS, LEAST = 1_000_000, 100, 5, 400, 10
-PATIENCE = 90  # seconds
+PATIENCE = 60  # seconds
 
 
 def scatter(seed):
@@ -47,7 +47,7 @@ def our_join(left, right):
 
 
 def our_nearest(left, right):
-    return neighbours.join(indexed(left).points, Points.at(*right.T), [], K)[:2]
+    return neighbours.join(indexed(left), Points.at(*right.T), [], K)[:2]
 
 
 def our_clusters(left, _):
@@ -69,10 +69,12 @@ def by_sedona(point, condition, left, right):
 
 
 def by_scikit_learn(left, _):
+    from joblib import parallel_config
     from sklearn.cluster import DBSCAN
 
     model = DBSCAN(EPS / sphere.RADIUS, min_samples=LEAST, metric="haversine", n_jobs=-1)
-    labels = model.fit_predict(np.radians(left[:, ::-1]))
+    with parallel_config("threading"):
+        labels = model.fit_predict(np.radians(left[:, ::-1]))
     return model.core_sample_indices_, np.flatnonzero(labels < 0), labels.max() + 1
 
 

@@ -58,7 +58,7 @@ def _rows(
                 row = own(spot) | {name: getattr(spot, name) for name in fields}
                 if isinstance(other := spot.other, Place):
                     row |= {f"place_{name}": value for name, value in other.columns.items()}
-                    row["wkt"] = other.shape.wkt
+                    row["wkt"] = other.wkt
                 elif other:
                     row |= {f"other_{name}": value for name, value in own(other).items()}
                 yield row

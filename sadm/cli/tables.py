@@ -13,6 +13,7 @@ from sadm.paths import from_uri, printable, shown
 T = TypeVar("T")
 Row = Mapping[str, Any]
 
+_DIGITS = {"score": ".3f", "metres": ",.1f", "latitude": ".6f", "longitude": ".6f"}
 _MEASURED = 500  # rows, for the widths of a table's columns
 
 
@@ -26,9 +27,9 @@ def located(uri: str) -> dict[str, Any]:
     return {"uri": uri, "path": from_uri(uri).decode("utf-8", "backslashreplace")}
 
 
-def nearby(uri: str) -> str:
+def nearby(uri: str, here: bytes | None = None) -> str:
     """A path for a table: below this folder, it is relative."""
-    return shown(from_uri(uri).removeprefix(os.getcwdb().rstrip(b"/") + b"/") or b".")
+    return shown(from_uri(uri).removeprefix((here or os.getcwdb()).rstrip(b"/") + b"/") or b".")
 
 
 def write(
@@ -62,18 +63,20 @@ def cell(value: object) -> object:
 
 
 def _table(rows: Iterator[Row], columns: Sequence[str]) -> None:
+    here = os.getcwdb()
+
     def text(row: Row, name: str) -> str:
-        if name.endswith("path") and (uri := row.get(name.removesuffix("path") + "uri")):
-            return nearby(uri)
-        if name == "score":
-            return f"{row[name]:.3f}"
-        return "-" if row.get(name) is None else printable(str(_flat(row[name])))
+        if name in ("path", "other_path"):
+            return nearby(row[f"{name[:-4]}uri"], here)
+        if isinstance(value := row.get(name), int | float):
+            return f"{value:{_DIGITS.get(name, '')}}"
+        return "-" if value is None else printable(str(_flat(value)))
 
     first = list(islice(rows, _MEASURED))
     lines = [[printable(name.upper()) for name in columns]]
     lines += ([text(row, name) for name in columns] for row in first)
     widths = [max(map(len, cells)) for cells in zip(*lines, strict=True)]
-    numeric = [any(type(row.get(name)) in (int, float) for row in first) for name in columns]
+    sides = ["<>"[any(type(row.get(name)) in (int, float) for row in first)] for name in columns]
+    layout = "  ".join(f"{{:{side}{width}}}" for side, width in zip(sides, widths, strict=True))
     for cells in chain(lines, ([text(row, name) for name in columns] for row in rows)):
-        shaped = zip(cells, widths, numeric, strict=True)
-        print("  ".join(c.rjust(w) if right else c.ljust(w) for c, w, right in shaped).rstrip())
+        sys.stdout.write(layout.format(*cells).rstrip() + "\n")

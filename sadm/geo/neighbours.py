@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 
 import numpy as np
+import shapely
 
-from mapreduce.arrays import Array
+from mapreduce.arrays import Array, spans
 from sadm.geo import sphere
 from sadm.geo.joins import Area
-from sadm.geo.pairs import Pairs, check_count, tree_of
+from sadm.geo.pairs import Closeness, Pairs, check_count, tree_of
 from sadm.geo.points import Partitioned, Points
 from sadm.ingestion.pool import cores
 
@@ -29,7 +30,7 @@ def to_point(index: Partitioned, target: Points, count: int) -> Pairs:
 
 
 def join(
-    left: Points,
+    index: Partitioned,
     right: Points,
     areas: Sequence[Area],
     count: int,
@@ -40,21 +41,15 @@ def join(
 
     `twins` gives, by id, the id on the right that a point must not be paired with.
     """
-    if seconds is not None:
-        left, right = (side.where(~np.isnan(side.times)) for side in (left, right))
+    left = index.points
+    right = Closeness(0, seconds).timed(right)
     count = min(count, right.size + len(areas))
     check_count(left.size * count)
     chords, ids = np.full((left.size, count), np.inf), np.full((left.size, count), -1)
-    if right.size:
+    if right.size and left.size:
         _among_points(left, right, seconds, twins, chords, ids)
-    for number, region, times in areas:
-        assert region
-        wanted = region.least_chords(left) < chords[:, -1]
-        if times:
-            wanted &= (left.times >= times[0]) & (left.times <= times[1])
-        rows = np.flatnonzero(wanted)
-        found = np.column_stack([chords[rows], region.chords(left.take(rows), 3)])
-        _keep(found, np.column_stack([ids[rows], np.full(len(rows), number)]), rows, chords, ids)
+    if areas and left.size:
+        _among_areas(index, areas, chords, ids)
     there = np.isfinite(chords).ravel()
     return Pairs(
         np.repeat(left.ids, count)[there], ids.ravel()[there], sphere.metres(chords.ravel()[there])
@@ -85,13 +80,13 @@ def _among_points(
     if twins is not None:
         found[their_ids == twins[left.ids, None]] = np.inf
     if seconds is not None:
-        found[np.abs(right.times[places] - left.times[:, None]) > seconds] = np.inf
+        found[~(np.abs(right.times[places] - left.times[:, None]) <= seconds)] = np.inf
     _keep(found, their_ids, np.arange(left.size), chords, ids)
     if seconds is None or asked == right.size:
         return
     # For those whose neighbours in space are of other times, look through their own time.
     right = right.take(np.argsort(right.times, kind="stable"))
-    short = np.flatnonzero(np.isinf(chords[:, -1]))
+    short = np.flatnonzero(np.isinf(chords[:, -1]) & ~np.isnan(left.times))
     firsts = np.searchsorted(right.times, left.times[short] - seconds)
     lasts = np.searchsorted(right.times, left.times[short] + seconds, "right")
     for row, first, last in zip(short, firsts, lasts, strict=True):
@@ -99,3 +94,26 @@ def _among_points(
         if twins is not None:
             apart[right.ids[first:last] == twins[left.ids[row]]] = np.inf
         _keep(apart[None], right.ids[None, first:last], np.array([row]), chords, ids)
+
+
+def _among_areas(index: Partitioned, areas: Sequence[Area], chords: Array, ids: Array) -> None:
+    left, limits = index.points, chords[:, -1].copy()
+    regions = [area.region for area in areas if area.region]
+    if areas[0].times is None:  # one corner of each area tells how far off the nearest can be
+        corners = np.array([shapely.get_coordinates(region.shape)[0] for region in regions])
+        tree = tree_of(sphere.vectors(*corners.T))
+        limits = np.minimum(
+            limits, tree.query(left.vectors, [chords.shape[1]], workers=cores())[0][:, 0] + 1e-9
+        )
+    widest = np.maximum.reduceat(limits, index.cuts[:-1])
+    for (number, _, times), region in zip(areas, regions, strict=True):
+        centre, radius = region.ball
+        near = index.gaps(centre, centre) - radius <= widest
+        rows = spans(index.cuts[:-1][near], np.diff(index.cuts)[near])
+        if times:
+            rows = rows[(left.times[rows] >= times[0]) & (left.times[rows] <= times[1])]
+        rows = rows[
+            region.least_chords(left.take(rows)) <= np.minimum(limits[rows], chords[rows, -1])
+        ]
+        found = np.column_stack([chords[rows], region.chords(left.take(rows), 3)])
+        _keep(found, np.column_stack([ids[rows], np.full(len(rows), number)]), rows, chords, ids)

@@ -144,9 +144,7 @@ class GeoIndex(Index[Layer]):
         check_count("the number of neighbours", k)
         seconds, layer = _seconds(tolerance), self._layer(selection)
         side = self._side(other, selection, layer, seconds, columns)
-        pairs = neighbours.join(
-            layer.parts.points, side.points.points, side.areas, k, seconds, side.twins
-        )
+        pairs = neighbours.join(layer.parts, side.points.points, side.areas, k, seconds, side.twins)
         return _answer(layer, pairs.take(np.argsort(pairs.left, kind="stable")), True, side)
 
     def cluster(

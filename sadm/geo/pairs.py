@@ -85,4 +85,4 @@ class Closeness(NamedTuple):
 def tree_of(coordinates: Array) -> Any:
     from scipy.spatial import cKDTree
 
-    return cKDTree(coordinates, balanced_tree=False, compact_nodes=False)
+    return cKDTree(coordinates, leafsize=24, balanced_tree=False, compact_nodes=False)

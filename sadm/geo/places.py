@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import chardet
@@ -29,6 +29,10 @@ class Place:
     shape: Any
     columns: dict[str, Any]
     time: int | None = None
+
+    @cached_property
+    def wkt(self) -> str:
+        return str(self.shape.wkt)
 
 
 def read(given: PathLike, columns: Sequence[str] = (), timed: bool = False) -> list[Place]:

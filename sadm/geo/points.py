@@ -9,6 +9,8 @@ import numpy as np
 
 from mapreduce.arrays import Array, spans
 from sadm.geo import sphere
+from sadm.geo.spreading import in_threads
+from sadm.ingestion.pool import cores
 
 PARTITION = 4096  # points, which is what a partitioner aims at
 
@@ -51,14 +53,15 @@ def _binary(points: Points) -> tuple[Array, Array]:
     """Each part is cut across its longest side into halves of equal cost, which is their count."""
     axes = np.ascontiguousarray(points.vectors.T, np.float32)
 
-    def cut(part: Array) -> list[Array]:
-        if len(part) <= PARTITION:
+    def cut(part: Array, size: int = PARTITION) -> list[Array]:
+        if len(part) <= size:
             return [part]
         longest = np.ptp(axes[:, part[:: len(part) // 64 + 1]], axis=1).argmax()
-        part = part[np.argpartition(axes[longest][part], half := len(part) // 2)]
-        return cut(part[:half]) + cut(part[half:])
+        part = part.take(np.argpartition(axes[longest].take(part), half := len(part) // 2))
+        return cut(part[:half], size) + cut(part[half:], size)
 
-    parts = cut(np.arange(points.size))
+    shares = cut(np.arange(points.size), max(points.size // cores() + 1, PARTITION))
+    parts = [part for share in in_threads(cut, shares) for part in share]
     return np.concatenate(parts), np.cumsum([0, *map(len, parts)])
 
 
@@ -81,7 +84,7 @@ class Partitioned:
         if not points.size:
             return cls(points, np.zeros(1, int), np.zeros((0, 6)), np.zeros((0, 6)))
         order, cuts = PARTITIONERS[partitioner](points)
-        points = points.take(order)
+        points = Points(*in_threads(lambda column: column.take(order, axis=0), points))
         bounds = (
             np.column_stack([extreme.reduceat(column, cuts[:-1]) for column in points[1:]])
             for extreme in (np.fmin, np.fmax)
@@ -108,7 +111,7 @@ class Partitioned:
 
     def around(self, own: Points, reach: float) -> Points:
         """All that are within `reach` of `own`, and few others, so that borders lose nothing."""
-        low, high = own.vectors.min(axis=0), own.vectors.max(axis=0)
+        low, high = np.array([(axis.min(), axis.max()) for axis in own.vectors.T]).T
         found = self.select(self.gaps(low, high) <= reach)
         inside = (found.vectors >= low - reach) & (found.vectors <= high + reach)
         return found.where(inside[:, 0] & inside[:, 1] & inside[:, 2])

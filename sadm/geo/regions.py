@@ -85,12 +85,18 @@ class Region:
         following = np.arange(len(ends)) + np.append(line[1:] == line[:-1], False)
         return ends, ends[following]
 
-    def least_chords(self, points: Points) -> Array:
-        """A lower bound on `chords`, which is quick to find."""
+    @cached_property
+    def ball(self) -> tuple[Array, float]:
+        """A centre, and a chord from it within which the whole shape lies."""
         west, south, east, north = self.shape.bounds
         centre = sphere.vectors((west + east) / 2, (south + north) / 2)
-        radius = np.radians(east - west + north - south) / 2 + 1e-9
-        return np.asarray(sphere.lengths(points.vectors - centre) - radius)
+        # The furthest place in a box is a corner, unless the box reaches far round the globe.
+        corners = sphere.lengths(sphere.vectors([west, west], [south, north]) - centre)
+        return centre, float(corners.max()) + 1e-7 if east - west <= 180 else 2
+
+    def least_chords(self, points: Points) -> Array:
+        """A lower bound on `chords`, which is quick to find."""
+        return np.asarray(sphere.lengths(points.vectors - self.ball[0]) - self.ball[1])
 
     def chords(self, points: Points, reach: float) -> Array:
         """From each point to the shape; those beyond `reach` may be given as infinite."""
