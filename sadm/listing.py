@@ -68,11 +68,19 @@ class Selection:
             where.append(_of_type(catalogue, self.type.strip().lower()))
         if where or self.unreadable or self.duplicates:  # these say nothing of a link or a device
             where.append(Where("kind", "eq", "unreadable" if self.unreadable else "file"))
-        return where + under(EVERYWHERE if self.folder is None else folder_uri(self.folder))
+        return where + under(self.scope)
+
+    @property
+    def scope(self) -> str:
+        return EVERYWHERE if self.folder is None else folder_uri(self.folder)
 
     def rows(self, catalogue: Catalogue, columns: Sequence[str] = ()) -> Iterator[Row]:
         """These facts and the key of each chosen record, in the order of the keys."""
         where = self.conditions(catalogue)
+        if self.folder is not None and not catalogue.page("records", under(self.scope), [KEY], 1):
+            raise SadmError(
+                f"{catalogue.name} holds no files under the folder {shown(self.folder)}"
+            )
         if not self.duplicates:
             return catalogue.rows("records", where, columns)
         shared = {found.digest for found in duplicate_sets(catalogue, where)}

@@ -81,6 +81,7 @@ def reading_flags(found: os.stat_result, follow: bool) -> int:
 class Located:
     """For a result that is about one file."""
 
+    __slots__ = ()
     uri: str
 
     @property

@@ -1,6 +1,5 @@
 """A catalogue record: one entry of a tree, what the tools found, and the facts drawn from that."""
 
-import os
 from datetime import datetime
 from typing import Any, Literal
 
@@ -13,7 +12,7 @@ from fits_wrappers.model import Description
 from fits_wrappers.vocabulary import ATTRIBUTES
 from pipelines.facts import KEY, Facts, size_class
 from sadm.catalogue import Stored
-from sadm.paths import from_uri
+from sadm.paths import Located
 from sadm.units import instant, parse_instant
 
 Kind = Literal["file", "link", "special", "unreadable"]
@@ -22,7 +21,7 @@ Kind = Literal["file", "link", "special", "unreadable"]
 _FAILURES = ("timeout", "memory", "crash", "limit", "changed")
 
 
-class Record(Description, kw_only=True):
+class Record(Description, Located, kw_only=True):
     """Times are the file system's, in milliseconds since 1970."""
 
     uri: str
@@ -33,11 +32,6 @@ class Record(Description, kw_only=True):
     hashes: dict[str, str] = {}
     target: str | None = None  # of a link
     tool_versions: dict[str, str] = {}
-
-    @property
-    def path(self) -> str:
-        """The exact path, as `open` takes it."""
-        return os.fsdecode(from_uri(self.uri))
 
     @property
     def modified(self) -> datetime:

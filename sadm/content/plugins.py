@@ -56,9 +56,8 @@ def _from_path(path: Path) -> tuple[ModuleType, list[bytes]]:
     sources = [source]
     for name in sorted(sys.modules.keys() - before):
         file = Path(getattr(sys.modules[name], "__file__", None) or "/")
-        if file.is_relative_to(
-            top := path.parent / name.partition(".")[0]
-        ) or file == top.with_suffix(".py"):
+        top = path.parent / name.partition(".")[0]
+        if top.name not in before and (file.is_relative_to(top) or file == top.with_suffix(".py")):
             sources.append(file.read_bytes())
             del sys.modules[name]  # so that a change to it is seen by the next call too
     return code, sources

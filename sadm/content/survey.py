@@ -12,7 +12,7 @@ from sadm.catalogue import Catalogue
 from sadm.content.results import Results
 from sadm.content.task import Item, Task
 from sadm.listing import Selection
-from sadm.paths import EVERYWHERE, folder_uri, from_uri, under
+from sadm.paths import from_uri, under
 
 Accepts = Callable[[str, str, str], bool]  # of a MIME type, a category and a PUID
 
@@ -39,8 +39,7 @@ class Survey:
 
     def __iter__(self) -> Iterator[Item]:
         self.skipped, self.orphans = 0, []
-        folder, chosen = self._selection.folder, self._selection.keys(self._catalogue)
-        scope = EVERYWHERE if folder is None else folder_uri(folder)
+        scope, chosen = self._selection.scope, self._selection.keys(self._catalogue)
         results = Results(self._catalogue, self._task.name).rows(["version", "error"], scope)
         result = next(results, None)
         files = self._catalogue.rows(

@@ -11,6 +11,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from mapreduce.arrays import Array
+from sadm.geo import sphere
 from sadm.geo.pairs import Closeness
 from sadm.geo.points import Partitioned, Points
 from sadm.geo.spreading import Spread
@@ -98,8 +99,8 @@ def _bridged(points: Points, close: Closeness, starts: Array, sizes: Array, grou
     ends = np.column_stack([starts, starts + sizes]).ravel()
     padded = np.vstack([points.vectors, np.zeros(3)])
     lows, highs = (extreme.reduceat(padded, ends)[::2] for extreme in (np.minimum, np.maximum))
-    gaps = np.maximum(lows[cells[0]] - highs[cells[1]], lows[cells[1]] - highs[cells[0]]).clip(0)
-    cells = cells[:, np.linalg.norm(gaps, axis=1) <= close.reach]
+    gaps = sphere.gaps(lows[cells[0]], highs[cells[0]], lows[cells[1]], highs[cells[1]])
+    cells = cells[:, gaps <= close.reach]
     crowds = [
         slice(start, start + size)
         for start, size in zip(starts.tolist(), sizes.tolist(), strict=True)

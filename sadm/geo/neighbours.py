@@ -8,7 +8,7 @@ import shapely
 from mapreduce.arrays import Array, spans
 from sadm.geo import sphere
 from sadm.geo.joins import Area
-from sadm.geo.pairs import Closeness, Pairs, check_count, tree_of
+from sadm.geo.pairs import Closeness, Pairs, check_pairs, tree_of
 from sadm.geo.points import Partitioned, Points
 from sadm.ingestion.pool import cores
 
@@ -44,7 +44,7 @@ def join(
     left = index.points
     right = Closeness(0, seconds).timed(right)
     count = min(count, right.size + len(areas))
-    check_count(left.size * count)
+    check_pairs(left.size * count)
     chords, ids = np.full((left.size, count), np.inf), np.full((left.size, count), -1)
     if right.size and left.size:
         _among_points(left, right, seconds, twins, chords, ids)

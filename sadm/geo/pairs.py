@@ -23,14 +23,14 @@ class Pairs(NamedTuple):
         found, count = [cls(np.zeros(0, int), np.zeros(0, int), np.zeros(0))], 0
         for part in parts:
             found.append(part)
-            check_count(count := count + len(part.left))
+            check_pairs(count := count + len(part.left))
         return cls(*map(np.concatenate, zip(*found, strict=True)))
 
     def take(self, chosen: Array) -> "Pairs":
         return Pairs(*(column[chosen] for column in self))
 
 
-def check_count(pairs: float) -> None:
+def check_pairs(pairs: float) -> None:
     if pairs > MOST:
         raise UsageError(
             f"that gives over {MOST:,} pairs: narrow the distance, the time or the files"
@@ -71,7 +71,7 @@ class Closeness(NamedTuple):
         ours, theirs = self.tree(left), self.tree(right)
         if left.size * right.size > MOST:
             sample = ours.data[:: left.size // 64 + 1]
-            check_count(
+            check_pairs(
                 theirs.query_ball_point(sample, self.radius, return_length=True).mean() * left.size
             )
         found = ours.sparse_distance_matrix(theirs, self.radius, output_type="ndarray")

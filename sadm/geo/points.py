@@ -99,9 +99,7 @@ class Partitioned:
 
     def gaps(self, low: Array, high: Array) -> Array:
         """For each partition, the least chord that it can have to a box."""
-        return sphere.lengths(
-            np.maximum(self.lows[:, 2:5] - high, low - self.highs[:, 2:5]).clip(0)
-        )
+        return sphere.gaps(self.lows[:, 2:5], self.highs[:, 2:5], low, high)
 
     def shares(self, size: int) -> Iterator[slice]:
         """Runs of whole partitions, of about `size` points, each of which is one task's."""

@@ -29,3 +29,8 @@ def metres(chords: Any) -> Array:
 
 def lengths(differences: Array) -> Array:
     return np.asarray(np.sqrt(np.einsum("...i,...i", differences, differences)))
+
+
+def gaps(lows: Array, highs: Array, other_lows: Array, other_highs: Array) -> Array:
+    """The least chords between boxes of vectors."""
+    return lengths(np.maximum(lows - other_highs, other_lows - highs).clip(0))

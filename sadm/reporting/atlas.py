@@ -12,6 +12,7 @@ from sadm.reporting.markup import Element, styled
 
 _WIDTH, _HEIGHT = 540, 270
 _CELL = 9  # files that would be drawn this close together share a dot
+_DOTS = 400  # at most, so that the page stays small
 _KM_A_DEGREE = 111.195
 
 
@@ -56,14 +57,8 @@ def _figure(
     caption = name
     if tall < 180:
         metres = 1000 * _KM_A_DEGREE * tall / 3
-        length = (
-            max(
-                n
-                for n in (1, 2, 5)
-                if n <= metres / (power := 10 ** math.floor(math.log10(metres)))
-            )
-            * power
-        )
+        power = 10 ** math.floor(math.log10(metres))
+        length = max(n * power for n in (1, 2, 5) if n * power <= metres)
         svg.append(
             E.path({"class": "scale", "d": f"M12 254v5h{length / metres * _HEIGHT / 3:.0f}v-5"})
         )
@@ -75,16 +70,12 @@ def _figure(
 
 
 def _dots(pixels: Array) -> Iterator[Element]:
-    size = _CELL
-    while (
-        len(
-            counts := np.bincount(
-                which := np.unique((pixels // size) @ (1, 1000), return_inverse=True)[1]
-            )
+    for size in (_CELL, 2 * _CELL, 3 * _CELL):
+        _, which, counts = np.unique(
+            (pixels // size) @ (1, 1000), return_inverse=True, return_counts=True
         )
-        > 400
-    ):
-        size *= 2
+        if len(counts) <= _DOTS:
+            break
     xs, ys = (np.bincount(which, axis) / counts for axis in pixels.T)
     for x, y, count in zip(xs, ys, counts, strict=True):
         radius = 2.5 + 6 * math.sqrt((count - 1) / counts.max())

@@ -178,6 +178,7 @@ def test_messages():
     sadm.ingest(write_tree("tree", {"a.txt": "=1+1 otter"}))
     assert "run `sadm index text`" in cli("search", "otter", status=1).stderr
     cli("index", "text")
+    assert "no files under the folder seal" in cli("search", "otter", "seal", status=1).stderr
     assert "has no words" in cli("search", "?!", status=2).stderr
     assert "Nothing was found" in cli("search", "seal").stderr
     assert ",'=1+1 otter" in cli("search", "otter", "--format", "csv").stdout
