@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
 
 from fits_wrappers.report import LimitError
-from fits_wrappers.tools.pillow import MAX_PIXELS
+from fits_wrappers.tools.pillow import MAX_PIXELS, register_heif
 
 # Not all that Pillow has: some of the rest run other programs, as EPS runs Ghostscript.
 _FORMATS = (
@@ -67,9 +67,7 @@ def _open(stream: BinaryIO) -> Any:
 
 @cache
 def _all_formats() -> list[str]:
-    import pi_heif
-
-    pi_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
+    register_heif()
     Image.init()
     return [name for name in _FORMATS if name in Image.OPEN]
 

@@ -3,9 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from mapreduce.job import BlockJob
-
-Pair = tuple[Any, Any]
+from mapreduce.job import BlockJob, Pair
 
 _FOLD_AT = 8  # values under one key
 

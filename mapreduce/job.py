@@ -8,6 +8,8 @@ from typing import Any
 
 from mrjob.job import MRJob
 
+Pair = tuple[Any, Any]
+
 
 class Lines:
     """A key in JSON, and a value in JSON or, if it is bytes, in base64.

@@ -2,7 +2,6 @@
 
 import json
 import logging
-import os
 import sys
 import threading
 from collections.abc import Iterator, Mapping, Sequence
@@ -15,7 +14,8 @@ from mrjob.step import StepFailedException
 from mapreduce import spark
 from mapreduce.errors import JobError
 from mapreduce.inbox import Inbox
-from mapreduce.job import BlockJob
+from mapreduce.job import BlockJob, Pair
+from mapreduce.machine import cores
 from mapreduce.mpi import Mpi
 
 Runner = Literal["inline", "local", "spark", "hadoop", "mpi"] | Mpi
@@ -30,7 +30,7 @@ def run(
     runner: Runner | None,
     scratch: Path,
     master: str | None = None,
-) -> Iterator[tuple[Any, Any]]:
+) -> Iterator[Pair]:
     """Run one map task per block, keeping all temporary files in the private folder `scratch`.
 
     With no `runner` the tasks are threads, and the settings need not be JSON.
@@ -51,7 +51,7 @@ def run(
 
 def _in_threads(
     job_class: type[BlockJob], blocks: Sequence[object], settings: Mapping[str, Any]
-) -> Iterator[tuple[Any, Any]]:
+) -> Iterator[Pair]:
     inbox, lock = Inbox(job_class.given(settings)), threading.Lock()
 
     def map_block(block: tuple[int, object]) -> None:
@@ -59,7 +59,7 @@ def _in_threads(
             with lock:
                 inbox.add([pair])
 
-    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as threads:
+    with ThreadPoolExecutor(cores()) as threads:
         # A lone block may be hours of work, and only this thread hears Ctrl-C.
         list((threads.map if blocks[1:] else map)(map_block, enumerate(blocks)))
         for pairs in threads.map(inbox.reduce, inbox.keys):
@@ -72,16 +72,16 @@ def _by_mrjob(
     settings: Mapping[str, Any],
     runner: str,
     scratch: Path,
-) -> Iterator[tuple[Any, Any]]:
+) -> Iterator[Pair]:
     (scratch / "settings.json").write_text(json.dumps(settings), encoding="utf-8")
     # A file for each block, since mrjob's own runners ignore split sizes but never join files.
     (scratch / "blocks").mkdir()
     for number, block in enumerate(blocks):
         line = f"{number}\t{json.dumps(block)}\n"
         (scratch / "blocks" / f"{number:06}").write_text(line, encoding="utf-8")
-    cores = 1 if runner == "inline" else len(os.sched_getaffinity(0))
+    count = 1 if runner == "inline" else cores()
     # Where Hadoop is, and which Python its nodes have, is for the user's mrjob.conf to say.
-    here = ("--no-conf", "--python-bin", sys.executable, "--num-cores", str(cores))
+    here = ("--no-conf", "--python-bin", sys.executable, "--num-cores", str(count))
     job = job_class(
         [
             *("--runner", runner, "--no-bootstrap-mrjob"),

@@ -12,9 +12,7 @@ from typing import TYPE_CHECKING, Any
 from mapreduce.errors import JobError, require
 
 if TYPE_CHECKING:
-    from mapreduce.job import BlockJob
-
-Pair = tuple[Any, Any]
+    from mapreduce.job import BlockJob, Pair
 
 
 def check_installed() -> None:
@@ -50,14 +48,14 @@ def run(
     blocks: Sequence[object],
     settings: Mapping[str, Any],
     context: Any,
-) -> list[Pair]:
+) -> list["Pair"]:
     """One map task for each block.
 
     mrjob's own Spark runner needs a folder that all machines share, and would leave a copy of the
     settings, with the store's password, in each worker's.
     """
 
-    def reduce(groups: Iterable[Pair]) -> Iterable[Pair]:
+    def reduce(groups: Iterable["Pair"]) -> Iterable["Pair"]:
         pairs = ((key, value) for key, values in groups for value in values)
         return list(job_class.given(settings).reduce_pairs(pairs))
 

@@ -15,7 +15,7 @@ from sadm import engines, jobs
 from sadm.catalogue import Catalogue, Store, locate, open_catalogue
 from sadm.errors import SadmError, UsageError, check_choice
 from sadm.output import atomic, check_writable
-from sadm.paths import EVERYWHERE, PathLike, folder_uri, shown, under
+from sadm.paths import PathLike, scope_of, shown, under
 from sadm.units import show_instant
 from xml_out import fourv
 from xml_out.fourv import FileEntry
@@ -42,7 +42,7 @@ def classify(
     """The four Vs of `folder`, or of all that is catalogued. `output` also gets them as XML."""
     started = time.monotonic()
     size, settings = _check(store, output, engine, runner, master, block_size, config, window_days)
-    scope = EVERYWHERE if folder is None else folder_uri(folder)
+    scope = scope_of(folder)
     with open_catalogue(store) as catalogue:
         all_scans = catalogue.scans()
         if catalogue.busy():

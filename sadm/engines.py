@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 from typing import TYPE_CHECKING
 
+from mapreduce.machine import cores
 from pipelines import stages
 from pipelines.facts import STORED, Table
 from pipelines.measures import Block, Measure, measures
@@ -12,7 +13,6 @@ from pipelines.totals import Group, Totals
 from sadm import jobs
 from sadm.catalogue import Catalogue
 from sadm.errors import UsageError
-from sadm.ingestion.pool import cores
 from sadm.paths import end_of
 from sadm.units import parse_size
 

@@ -27,6 +27,11 @@ def check_master(runner: object, master: str | None) -> None:
         raise UsageError("a master is for Spark: add --runner spark")
 
 
+def check_local_or_spark(runner: str, master: str | None) -> None:
+    check_choice("runner", runner, ("local", "spark"))
+    check_master(runner, master)
+
+
 def check_extra(extra: str, *modules: str) -> None:
     if message := missing(extra, *modules):
         raise SadmError(message)

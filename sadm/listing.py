@@ -13,7 +13,7 @@ from pipelines.totals import Row
 from sadm.catalogue import Catalogue, Store, open_catalogue
 from sadm.catalogue.base import DOCUMENT
 from sadm.errors import SadmError, check_choice
-from sadm.paths import EVERYWHERE, PathLike, file_uri, folder_uri, shown, under
+from sadm.paths import PathLike, file_uri, scope_of, shown, under
 from sadm.record import Record, load
 from sadm.units import parse_instant, parse_size
 
@@ -72,7 +72,7 @@ class Selection:
 
     @property
     def scope(self) -> str:
-        return EVERYWHERE if self.folder is None else folder_uri(self.folder)
+        return scope_of(self.folder)
 
     def rows(self, catalogue: Catalogue, columns: Sequence[str] = ()) -> Iterator[Row]:
         """These facts and the key of each chosen record, in the order of the keys."""

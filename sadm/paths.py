@@ -30,6 +30,11 @@ def folder_uri(folder: PathLike) -> str:
     return to_uri(os.path.realpath(os.fsencode(folder)).rstrip(b"/") + b"/")
 
 
+def scope_of(folder: PathLike | None) -> str:
+    """The URI of a folder or, without one, of all that is catalogued."""
+    return EVERYWHERE if folder is None else folder_uri(folder)
+
+
 def file_uri(file: PathLike) -> str:
     """The URI of an entry itself: a link in its last part is not followed."""
     folder, name = os.path.split(os.fsencode(file))

@@ -29,9 +29,9 @@ class Record(Description, Located, kw_only=True):
     size: int = 0
     modified_ms: int = 0
     changed_ms: int = 0
-    hashes: dict[str, str] = {}
+    hashes: dict[str, str] = {}  # noqa: RUF012  (msgspec copies an empty default)
     target: str | None = None  # of a link
-    tool_versions: dict[str, str] = {}
+    tool_versions: dict[str, str] = {}  # noqa: RUF012
 
     @property
     def modified(self) -> datetime:

@@ -45,12 +45,16 @@ _DECODERS: dict[str, Callable[[Any], object]] = {
 }
 
 
+def register_heif() -> None:
+    import pi_heif
+
+    pi_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
+
+
 def open_image(source: Source, mime: str) -> Image.Image:
     plugin = _PLUGINS.get(mime, mime.removeprefix("image/").upper())
     if plugin == "HEIF" and plugin not in Image.OPEN:
-        import pi_heif
-
-        pi_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
+        register_heif()
     elif plugin not in Image.OPEN:
         name = {"WEBP": "WebP"}.get(plugin, plugin.title())
         __import__(f"PIL.{name}ImagePlugin")  # left to itself, Pillow would load all fifty

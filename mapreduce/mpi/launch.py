@@ -1,11 +1,9 @@
 """Find ranks for a job: those of `mpiexec` or `srun` if it started us, or else our own."""
 
 import atexit
-import ctypes
 import os
 import pickle
 import shutil
-import signal
 import subprocess
 import sys
 import sysconfig
@@ -15,13 +13,13 @@ from functools import cache
 from pathlib import Path
 
 from mapreduce.errors import JobError, require
-from mapreduce.inbox import Pair
+from mapreduce.job import Pair
+from mapreduce.machine import cores, end_with_parent
 from mapreduce.mpi import ranks
 from mapreduce.mpi.ranks import Orders
 from mapreduce.mpi.wire import Wire
 
 _LAUNCHERS = ("PMI_RANK", "PMI_PORT", "PMIX_RANK", "OMPI_COMM_WORLD_RANK")
-_PR_SET_PDEATHSIG = 1
 
 
 class _World:
@@ -65,7 +63,7 @@ def join() -> _World | None:
 def run(orders: Orders, blocks: Sequence[object], scratch: Path) -> list[Pair]:
     if world := join():
         return world.run(orders, blocks)
-    mappers = len(os.sched_getaffinity(0))
+    mappers = cores()
     count = mappers + max(round(mappers / orders.ratio), 1)
     # Unlike plain mpiexec, this launcher listens on no network.
     launcher = shutil.which("mpiexec.gforker", path=sysconfig.get_path("scripts"))
@@ -80,7 +78,7 @@ def run(orders: Orders, blocks: Sequence[object], scratch: Path) -> list[Pair]:
             stdout=out,
             stderr=out,
             env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
-            preexec_fn=_end_with_parent,
+            preexec_fn=end_with_parent,
             start_new_session=True,
         )
     try:  # not until the launcher ends, since it can spin for 2 s after its ranks have
@@ -98,12 +96,8 @@ def run(orders: Orders, blocks: Sequence[object], scratch: Path) -> list[Pair]:
     return output
 
 
-def _end_with_parent() -> None:
-    ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
-
-
 def _main(scratch: Path) -> None:
-    _end_with_parent()
+    end_with_parent()
     world = join()
     assert world
     output: object

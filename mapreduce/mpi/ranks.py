@@ -12,8 +12,8 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 from mapreduce.errors import JobError
-from mapreduce.inbox import Inbox, Pair
-from mapreduce.job import BlockJob
+from mapreduce.inbox import Inbox
+from mapreduce.job import BlockJob, Pair
 from mapreduce.mpi.wire import Wire
 
 IN_FLIGHT = 8  # messages that a mapper may have sent and no reducer has yet taken
@@ -82,8 +82,9 @@ def _reduce(wire: Wire, orders: Orders, blocks: Iterator[Pair]) -> list[Pair]:
             output += content or ()
             if kind == _END and not left[kind]:
                 output += inbox.drain()
-            for mapper in mappers if kind == _MAPPED and not left[kind] else ():
-                wire.send(mapper, _BLOCKS, None)
+            elif kind == _MAPPED and not left[kind]:
+                for mapper in mappers:
+                    wire.send(mapper, _BLOCKS, None)
     return output
 
 

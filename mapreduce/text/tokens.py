@@ -23,14 +23,17 @@ _UNSPACED = re.compile(
 
 class _Folds(dict[int, str]):
     def __missing__(self, code: int) -> str:
-        folded = ""
-        if unicodedata.category(chr(code))[0] == "S":  # or ™ would join the word before it
-            folded = " "
-        for part in "" if folded else _apart(_apart(chr(code)).casefold()):
-            if not _IGNORED.match(part):
-                folded += _PLAIN.get(part, part) if unicodedata.category(part)[0] in "LMN" else " "
-        self[code] = folded
-        return folded
+        return self.setdefault(code, _folded(chr(code)))
+
+
+def _folded(character: str) -> str:
+    if unicodedata.category(character)[0] == "S":  # or ™ would join the word before it
+        return " "
+    return "".join(
+        _PLAIN.get(part, part) if unicodedata.category(part)[0] in "LMN" else " "
+        for part in _apart(_apart(character).casefold())
+        if not _IGNORED.match(part)
+    )
 
 
 def _apart(text: str) -> str:

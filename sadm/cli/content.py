@@ -122,11 +122,12 @@ def search(
 
     with sadm.TextIndex(store, updating) as index:
         hits = index.search(query, sadm.Selection(folder, **chosen), k=k)
-    if style != "table":
+    if style == "table":
+        for hit in hits:
+            print(f"{hit.score:.3f}  {tables.nearby(hit.uri)}\n       {printable(hit.snippet)}")
+    else:
         rows = (tables.located(hit.uri) | vars(hit) for hit in hits)
         tables.write(rows, style, ["uri", "path", "score", "snippet"])
-    for hit in hits if style == "table" else ():
-        print(f"{hit.score:.3f}  {tables.nearby(hit.uri)}\n       {printable(hit.snippet)}")
     if not hits:
         say("Nothing was found")
 

@@ -1,5 +1,6 @@
 """Records as a table, JSON lines or CSV."""
 
+import os
 from collections.abc import Iterable
 from typing import Any
 
@@ -42,12 +43,12 @@ def full(record: Record) -> dict[str, Any]:
 
 
 def _table(records: Iterable[Record], with_digest: bool) -> None:
-    row = "{:<10} {:>9}  {:<10} {:<9} {}"
+    row, here = "{:<10} {:>9}  {:<10} {:<9} {}", os.getcwdb()
     print(
         "CHECKSUM      " * with_digest + row.format("CATEGORY", "SIZE", "PUID", "VALIDITY", "PATH")
     )
     for record in records:
-        path = tables.nearby(record.uri)
+        path = tables.nearby(record.uri, here)
         serious = record.validity == "invalid" or any(p.kind != "error" for p in record.problems)
         note = f"  ({printable(record.findings[0])})" if serious else ""
         columns: tuple[str, ...] = (record.kind, "-", "-", "-")

@@ -44,7 +44,7 @@ def _rows(
     def own(spot: Spot) -> dict[str, Any]:
         taken = spot.taken and show_instant(int(spot.taken.timestamp()))
         where = {"latitude": spot.latitude, "longitude": spot.longitude, "taken": taken}
-        return records.get(spot.uri, tables.located(spot.uri)) | where
+        return (records.get(spot.uri) or tables.located(spot.uri)) | where
 
     stream, describe = iter(found), render.brief if style == "csv" else render.full
     with open_catalogue(store) as catalogue:

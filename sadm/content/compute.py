@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
+from mapreduce.machine import cores
 from sadm import jobs
 from sadm.catalogue import Catalogue, open_catalogue
 from sadm.catalogue.base import DOCUMENT
@@ -16,7 +17,7 @@ from sadm.content.task import Answer, Item, Task
 from sadm.ingestion import settings as limits
 from sadm.ingestion.batching import batches
 from sadm.ingestion.job import Job, Options
-from sadm.ingestion.pool import cores, extract_all
+from sadm.ingestion.pool import extract_all
 from sadm.ingestion.progress import Progress
 from sadm.ingestion.walk import Entry
 

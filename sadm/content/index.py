@@ -9,7 +9,7 @@ from typing import Any, Generic, Literal, Self, TypeVar
 from sadm import jobs
 from sadm.catalogue import Store, open_catalogue
 from sadm.content.shelf import Shelf
-from sadm.errors import SadmError, check_choice, check_master
+from sadm.errors import SadmError, check_local_or_spark
 from sadm.paths import shown
 
 T = TypeVar("T")
@@ -28,8 +28,7 @@ class Index(ABC, Generic[T]):
         runner: Literal["local", "spark"] = "local",
         master: str | None = None,
     ) -> None:
-        check_choice("runner", runner, ("local", "spark"))
-        check_master(runner, master)
+        check_local_or_spark(runner, master)
         with ExitStack() as opened:
             self._catalogue = opened.enter_context(open_catalogue(store))
             self._spark = opened.enter_context(jobs.on_spark(master)) if runner == "spark" else None

@@ -51,12 +51,11 @@ def _task(close: Closeness, least: int, task: tuple[Array, Points]) -> tuple[Arr
     sizes = np.diff(starts, append=points.size)
     crowded, leaders = sizes >= least, np.repeat(starts, sizes)
     core = np.repeat(crowded, sizes)
-    thin = np.flatnonzero(~core)
+    thin, in_crowd = np.flatnonzero(~core), np.flatnonzero(core)
     one, other, chords = close.pairs(points.take(thin), points)
     core[thin] = np.bincount(one, minlength=len(thin)) >= least
     one = thin[one]
     linked = core[one] & core[other]
-    in_crowd = np.flatnonzero(np.repeat(crowded, sizes))
     edges = np.hstack([[in_crowd, leaders[in_crowd]], [one[linked], other[linked]]])
     groups = _bridged(
         points, close, starts[crowded], sizes[crowded], _components(points.size, *edges)

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 import shapely
 
-from mapreduce.arrays import Array, spans
+from mapreduce.arrays import Array
+from mapreduce.machine import cores
 from sadm.geo import sphere
 from sadm.geo.joins import Area
 from sadm.geo.pairs import Closeness, Pairs, check_pairs, tree_of
 from sadm.geo.points import Partitioned, Points
-from sadm.ingestion.pool import cores
 
 
 def to_point(index: Partitioned, target: Points, count: int) -> Pairs:
@@ -109,7 +109,7 @@ def _among_areas(index: Partitioned, areas: Sequence[Area], chords: Array, ids: 
     for (number, _, times), region in zip(areas, regions, strict=True):
         centre, radius = region.ball
         near = index.gaps(centre, centre) - radius <= widest
-        rows = spans(index.cuts[:-1][near], np.diff(index.cuts)[near])
+        rows = index.places(near)
         if times:
             rows = rows[(left.times[rows] >= times[0]) & (left.times[rows] <= times[1])]
         rows = rows[

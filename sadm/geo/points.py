@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mapreduce.arrays import Array, spans
+from mapreduce.machine import cores
 from sadm.geo import sphere
 from sadm.geo.spreading import in_threads
-from sadm.ingestion.pool import cores
 
 PARTITION = 4096  # points, which is what a partitioner aims at
 
@@ -95,7 +95,11 @@ class Partitioned:
         """The points of those for which it is true."""
         if partitions.all():
             return self.points
-        return self.points.take(spans(self.cuts[:-1][partitions], np.diff(self.cuts)[partitions]))
+        return self.points.take(self.places(partitions))
+
+    def places(self, partitions: Array) -> Array:
+        """Where those points lie among all."""
+        return spans(self.cuts[:-1][partitions], np.diff(self.cuts)[partitions])
 
     def gaps(self, low: Array, high: Array) -> Array:
         """For each partition, the least chord that it can have to a box."""

@@ -9,6 +9,7 @@ import shapely
 
 from mapreduce.arrays import Array
 from sadm.geo import sphere
+from sadm.geo.pairs import tree_of
 from sadm.geo.points import Partitioned, Points
 
 PREDICATES = ("intersects", "within", "contains")
@@ -121,9 +122,7 @@ class Region:
 
     @cached_property
     def _tree(self) -> Any:
-        from scipy.spatial import cKDTree
-
-        return cKDTree(self._arcs[0])
+        return tree_of(self._arcs[0])
 
 
 def _to_arcs(vectors: Array, starts: Array, ends: Array) -> Array:

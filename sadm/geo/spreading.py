@@ -6,7 +6,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import islice
 from typing import Any
 
-from sadm.ingestion.pool import cores
+from mapreduce.machine import cores
 
 Function = Callable[[Any], Any]
 Spread = Callable[[Function, Iterable[Any]], Iterable[Any]]

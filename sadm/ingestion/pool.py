@@ -21,6 +21,7 @@ from multiprocessing.connection import Pipe, wait
 from pathlib import Path
 from typing import Any
 
+from mapreduce.machine import cores
 from sadm.errors import SadmError
 from sadm.ingestion.batching import batches, tapered
 from sadm.ingestion.job import STATUS, Job, Loss, Options
@@ -43,10 +44,6 @@ _ENVIRONMENT = {
     "TZ": "UTC",
     "LC_ALL": "C.UTF-8",
 }
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0))
 
 
 class Worker:

@@ -14,7 +14,7 @@ from fits_wrappers.report import Profile
 from pipelines import history
 from pipelines.history import Scan
 from sadm.catalogue import Catalogue, Store, locate, open_catalogue
-from sadm.errors import SadmError, UsageError, check_choice, check_master
+from sadm.errors import SadmError, UsageError, check_local_or_spark
 from sadm.ingestion import settings
 from sadm.ingestion.freshness import Known, satisfies
 from sadm.ingestion.job import Options
@@ -96,8 +96,7 @@ def ingest(
 def _reader(
     runner: str, master: str | None, store: Store, options: Options, workers: int
 ) -> AbstractContextManager[Reader]:
-    check_choice("runner", runner, ("local", "spark"))
-    check_master(runner, master)
+    check_local_or_spark(runner, master)
     if runner == "local":
         return nullcontext(partial(read_here, options=options, workers=workers))
     if os.path.isabs(locate(store)):

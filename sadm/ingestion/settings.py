@@ -7,10 +7,10 @@ from collections.abc import Sequence
 
 from fits_wrappers import registry
 from fits_wrappers.report import Profile
+from mapreduce.machine import cores
 from sadm.errors import SadmError, UsageError, check_choice, check_count
 from sadm.ingestion.freshness import recipe_of
 from sadm.ingestion.job import HASHES, Options
-from sadm.ingestion.pool import cores
 from sadm.scratch import scratch_folder
 from sadm.units import parse_size
 

@@ -1,25 +1,21 @@
 """A long-lived process that works on batches of files, and shows its supervisor what it is at."""
 
-import ctypes
 import gc
 import math
 import mmap
 import os
 import pkgutil
 import resource
-import signal
 import sys
 import time
 from multiprocessing.connection import Connection
 
+from mapreduce.machine import end_with_parent
 from sadm.ingestion.job import READ, STATUS, Job, Options
-
-_PR_SET_PDEATHSIG = 1
 
 
 def main(channel: int, shared: int, parent: int) -> None:
-    # A tool stuck in native code sees no closed pipe, so have the kernel end us with the parent.
-    ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+    end_with_parent()  # a tool stuck in native code sees no closed pipe
     if os.getppid() != parent:
         return
     os.set_inheritable(channel, False)

@@ -8,12 +8,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from mapreduce.machine import cores
 from pipelines.facts import CATEGORIES
 from pipelines.figures import Classification
 from pipelines.history import DAY, HOUR, outermost
 from sadm.classification import read_files, read_xml
 from sadm.errors import SadmError, UsageError, check_choice
-from sadm.ingestion.pool import cores
 from sadm.ingestion.progress import Progress
 from sadm.paths import PathLike, shown
 from sadm.planning import calibration, costs, jobs, local, packing, schedulers

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from mapreduce.machine import cores
 from mapreduce.text.tokens import terms
 from sadm import jobs
 from sadm.catalogue import Catalogue, Store
@@ -13,7 +14,6 @@ from sadm.content.results import Results
 from sadm.content.survey import Survey
 from sadm.errors import check_extra
 from sadm.ingestion.batching import batches
-from sadm.ingestion.pool import cores
 from sadm.listing import Selection
 
 if TYPE_CHECKING:
@@ -78,10 +78,12 @@ def gather(catalogue: Catalogue, how: How, selection: Selection | None = None) -
     uris, stale = set(), []
     for item in survey:
         uris.add(item.uri)
-        stale += [item] * item.stale
+        if item.stale:
+            stale.append(item)
     results.drop(survey.orphans)
     compute(catalogue, TASK, stale, how)
-    rows = [row for row in results.rows(["version", "size", "error"]) if row[-1] in uris]
+    kept = results.rows(["version", "size", "error"], (selection or Selection()).scope)
+    rows = [row for row in kept if row[-1] in uris]
     return Corpus(
         catalogue,
         uris=[row[-1] for row in rows],
